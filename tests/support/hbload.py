@@ -1,0 +1,71 @@
+"""Runs the hbload binary as a user would, in a folder of the test's own."""
+
+import json
+import os
+import subprocess
+import textwrap
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BINARY = Path(os.environ.get("HBLOAD", ROOT / "build" / "hbload"))
+
+
+def shared(name):
+    """A path under ../shared, which is not part of the repository. Skips, aloud, without it."""
+    path = ROOT.parent / "shared" / name
+    if not path.exists():
+        pytest.skip(f"../shared/{name} is absent")
+    return path
+
+
+class Hbload:
+    def __init__(self, folder):
+        self.folder = Path(folder)
+
+    def write(self, name, content):
+        """Bytes are written as they are; text is dedented."""
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, str):
+            content = textwrap.dedent(content).lstrip("\n").encode()
+        path.write_bytes(content)
+        return path
+
+    def run(self, *args, code=0, stdin=b"", env=None, **options):
+        """Asserts the exit code unless it is None. The result's stdout and stderr are text."""
+        result = subprocess.run(
+            [BINARY, *map(str, args)],
+            cwd=self.folder,
+            input=stdin,
+            capture_output=True,
+            env={**os.environ, **(env or {})},
+            timeout=600,
+            **options,
+        )
+        result.stdout = result.stdout.decode(errors="surrogateescape")
+        result.stderr = result.stderr.decode(errors="surrogateescape")
+        assert code is None or result.returncode == code, f"{args}: {result.stderr}"
+        return result
+
+    def start(self, *args, **options):
+        return subprocess.Popen([BINARY, *map(str, args)], cwd=self.folder, **options)
+
+    def report(self, *args, **options):
+        """Runs with --report, and returns the report with the run's stderr added."""
+        result = self.run(*args, "--report", "report.json", **options)
+        return {**json.loads((self.folder / "report.json").read_text()), "stderr": result.stderr}
+
+    def load(self, mapping, *args, store="store", **options):
+        return self.report("load", mapping, "--store", store, *args, **options)
+
+    def rows(self, table, *args, store="store"):
+        """Source rows, as dictionaries."""
+        output = self.run("scan", store, table, "--format", "jsonl", *args).stdout
+        return [json.loads(line) for line in output.split("\n")[:-1]]
+
+    def cells(self, table, *args, store="store"):
+        """Tuples of row, column, timestamp, type and value, as `--format cells` spells them."""
+        output = self.run("scan", store, table, "--format", "cells", *args).stdout
+        return [tuple(line.split("\t")) for line in output.split("\n")[:-1]]

@@ -1,0 +1,32 @@
+# Linting and benchmarks. Their Python tools come from PyPI, into build/venv.
+VENV := build/venv
+C_FILES := $(sort $(shell find base extract storage transform load cli tests -name '*.[ch]'))
+TIDY_STAMPS := $(patsubst %.c,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+.PHONY: lint format bench
+
+$(VENV)/%.installed: tests/requirements-%.txt
+	test -x $(VENV)/bin/pip || $(PYTHON) -m venv --system-site-packages $(VENV)
+	$(VENV)/bin/pip install --quiet -r $<
+	@touch $@
+
+build/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
+	@mkdir -p $(@D)
+	@echo "  TIDY $<"
+	@clang-tidy --quiet $< -- $(LANGUAGE) -fno-caret-diagnostics
+	@touch $@
+
+lint: $(VENV)/lint.installed $(TIDY_STAMPS)
+	@clang-format --dry-run --Werror $(C_FILES)
+	tests/check-includes
+	$(VENV)/bin/ruff check --no-cache .
+	$(VENV)/bin/ruff format --no-cache --check .
+	cd tests && ../$(VENV)/bin/mypy --config-file ../pyproject.toml --cache-dir ../build/mypy -p bench
+
+format: $(VENV)/lint.installed
+	clang-format -i $(C_FILES)
+	$(VENV)/bin/ruff format --no-cache .
+
+# make bench BENCH='csv get --scale 0.1'
+bench: $(BINARY) $(VENV)/bench.installed
+	PYTHONPATH=tests $(VENV)/bin/python -m bench.run $(BENCH)
