@@ -1,0 +1,49 @@
+/* All file I/O passes through here, so that tests can make any call fail. Errors name the path. */
+#ifndef BASE_FILE_H
+#define BASE_FILE_H
+
+#include "base/arena.h"
+#include "base/buffer.h"
+
+/* The seam: asked before each system call, it returns 0 or the errno to fail that call with. */
+typedef int file_fault_hook(const char *operation, const char *path);
+void file_set_fault_hook(file_fault_hook *hook);
+
+/* A zeroed file is closed. */
+typedef struct {
+    int fd;
+    char *path;
+} file;
+
+/* `flags` are those of open(2). */
+bool file_open(file *self, const char *path, int flags, error *err);
+/* For files that were only read, or are being abandoned. */
+void file_close(file *self);
+/* Syncs and closes. */
+bool file_finish(file *self, error *err);
+
+/* Reads some bytes, 0 only at the end. While a pipe is silent, it still heeds keep_going. */
+bool file_read(const file *self, void *into, size_t size, size_t *got, error *err);
+/* Reads exactly `size` bytes; a file that ends sooner is ERROR_DATA. Safe from many threads. */
+bool file_read_at(const file *self, void *into, size_t size, uint64_t offset, error *err);
+bool file_write(const file *self, slice bytes, error *err);
+bool file_write_at(const file *self, slice bytes, uint64_t offset, error *err);
+/* Starts writing a range out, so that the final sync has little left to wait for. */
+void file_start_sync(const file *self, uint64_t offset, uint64_t size);
+bool file_size(const file *self, uint64_t *size, error *err);
+
+bool file_read_whole(const char *path, size_t limit, buffer *out, error *err);
+/* Writes PATH.new, syncs it and renames it over PATH. The caller syncs the folder. */
+bool file_replace(const char *path, slice contents, error *err);
+bool file_rename(const char *from, const char *to, error *err);
+/* Removes a file or a whole folder; one that is absent is no error. */
+bool file_remove(const char *path, error *err);
+
+/* Makes missing parents too. */
+bool folder_make(const char *path, error *err);
+bool folder_sync(const char *path, error *err);
+/* The names in a folder, sorted, without "." and "..". */
+bool folder_list(const char *path, arena *memory, const char ***names, size_t *count, error *err);
+bool folder_free_bytes(const char *path, uint64_t *bytes, error *err);
+
+#endif

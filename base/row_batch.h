@@ -1,0 +1,81 @@
+/* Rows on their way from a source to the mapping, column by column. */
+#ifndef BASE_ROW_BATCH_H
+#define BASE_ROW_BATCH_H
+
+#include "base/arena.h"
+#include "base/value/value.h"
+
+enum { COLUMNS_MAX = 16384 };
+
+typedef struct {
+    const char *name;
+    value_type type; /* as the source declares it, else TYPE_UNKNOWN */
+} row_column;
+
+/* The shape of one relation: a table, a query's result or a CSV file. */
+typedef struct {
+    const char *name; /* NULL where the source has none */
+    const row_column *columns;
+    size_t column_count;
+    const size_t *primary_key; /* column indexes, where known */
+    size_t primary_key_count;
+    bool nulls_applied; /* the reader has applied `nulls` to text, minding its quotes */
+} row_schema;
+
+/* Where a row came from. Input order is by part, line and item; no two rows of a source share all
+ * three, and a row's place never depends on the thread count or memory (databases aside). */
+typedef struct {
+    uint64_t line; /* from 1; for a database, the row's number in its part */
+    uint32_t part; /* the file of a glob or folder; a database's range */
+    uint32_t item; /* from 0, among the rows that start on one line */
+} row_place;
+
+static inline int row_place_compare(row_place a, row_place b)
+{
+    if (a.part != b.part)
+        return a.part < b.part ? -1 : 1;
+    if (a.line != b.line)
+        return a.line < b.line ? -1 : 1;
+    return (a.item > b.item) - (a.item < b.item);
+}
+
+/* Why a row is bad. */
+typedef struct {
+    const char *reason;
+    const char *hint; /* may be empty */
+    slice record;     /* the source's own text, where it could not be split into the columns */
+} row_flaw;
+
+/* A batch holds consecutive rows of one relation, in input order. A zeroed batch is ready. */
+typedef struct {
+    size_t relation;
+    const row_schema *schema;
+    size_t row_count;
+    size_t capacity;        /* in rows */
+    value *values;          /* see row_batch_column */
+    row_place *places;      /* by row */
+    const row_flaw **flaws; /* by row; NULL for a sound one. A flawed row's values are still set */
+    size_t flaw_count;
+    arena memory; /* for what the values and flaws point to */
+    size_t value_capacity;
+} row_batch;
+
+/* Empties the batch and sizes it to stay in the processor's cache. */
+void row_batch_start(row_batch *self, size_t relation, const row_schema *schema);
+void row_batch_free(row_batch *self);
+/* Marks a row bad with the text and hint of `why`, unless it already is. Copies `record`. */
+void row_batch_flaw(row_batch *self, size_t row, const error *why, slice record);
+
+static inline value *row_batch_column(const row_batch *self, size_t column)
+{
+    return self->values + column * self->capacity;
+}
+
+/* Adds a row and returns its index; the caller sets its value in every column. */
+static inline size_t row_batch_add(row_batch *self, row_place place)
+{
+    self->places[self->row_count] = place;
+    return self->row_count++;
+}
+
+#endif

@@ -1,0 +1,48 @@
+/* A mapping's `source`, after a table's overrides: what extract/ needs to read one relation.
+ * A NULL or zeroed field was not given. */
+#ifndef BASE_SOURCE_OPTIONS_H
+#define BASE_SOURCE_OPTIONS_H
+
+#include "base/value/type.h"
+
+#define DEFAULT_MAX_RECORD ((size_t)64 << 20)
+
+typedef enum { SETTING_UNSET, SETTING_NO, SETTING_YES } setting;
+
+typedef struct {
+    const char *name;
+    value_type type;
+    const char *format;
+    const char *timezone;
+} declared_column;
+
+typedef struct {
+    const char *from;   /* a path or glob, already made relative to the process; "-"; or a URI */
+    const char *format; /* checked by extract/ */
+    const char *data;   /* resolved like `from` */
+    const char *table;
+    const char *query;
+    const char *where;
+    const declared_column *columns;
+    size_t column_count;
+    const char *timezone;
+    const char *encoding;
+    const char *delimiter; /* for these three, "" is the mapping's `none` */
+    const char *quote;
+    const char *escape;
+    setting header;
+    uint64_t skip;            /* lines */
+    const char *const *nulls; /* not NULL when the mapping gives a list, even an empty one */
+    size_t null_count;
+    char decimal_mark;
+    const char *thousands;
+    bool trim;
+    int year_pivot;
+    size_t max_record; /* bytes in one record or value; 0 is DEFAULT_MAX_RECORD */
+    const char *watermark_column;
+    int64_t watermark_overlap;  /* seconds for a time; else in the column's own units */
+    const char *watermark_from; /* the stored high mark, which load/ fills in */
+    const char *default_table;  /* the mapping entry's name without its namespace */
+} source_options;
+
+#endif

@@ -1,0 +1,58 @@
+/* One value, tagged with its form. A source hands over whichever form it has at hand; conversion
+ * (convert.h) gives each value of a column the one form that goes with the column's type. */
+#ifndef BASE_VALUE_VALUE_H
+#define BASE_VALUE_VALUE_H
+
+#include "base/buffer.h"
+#include "base/value/type.h"
+
+typedef enum {
+    VALUE_NULL,
+    VALUE_TEXT,         /* ptr, len. From a source: not yet parsed, nor checked to be UTF-8 */
+    VALUE_BYTES,        /* ptr, len */
+    VALUE_DECIMAL,      /* ptr, len: ASCII with "." for the mark; converted, its text form */
+    VALUE_INT,          /* i */
+    VALUE_UINT,         /* u */
+    VALUE_FLOAT32,      /* f, which a float holds exactly */
+    VALUE_FLOAT64,      /* f */
+    VALUE_BOOL,         /* i: 0 or 1 */
+    VALUE_DATE,         /* i: milliseconds since 1970 of its midnight in UTC */
+    VALUE_TIMESTAMP,    /* i: milliseconds since 1970 */
+    VALUE_TIMESTAMP_US, /* i: microseconds since 1970 */
+    VALUE_LOCAL_US,     /* i: a wall-clock time with no zone, counted as if UTC; sources only */
+} value_form;
+
+typedef struct {
+    union {
+        const uint8_t *ptr; /* borrowed */
+        int64_t i;
+        uint64_t u;
+        double f;
+    };
+    uint32_t len;
+    value_form form;
+} value;
+
+static inline value value_of_slice(value_form form, slice bytes)
+{
+    return (value){.ptr = bytes.ptr, .len = (uint32_t)bytes.len, .form = form};
+}
+
+static inline value value_of_int(value_form form, int64_t number)
+{
+    return (value){.i = number, .form = form};
+}
+
+static inline slice value_slice(const value *self)
+{
+    return slice_of(self->ptr, self->len);
+}
+
+/* Appends the text form; nothing for NULL. A VALUE_LOCAL_US has no "Z". */
+void value_append_text(buffer *out, const value *self);
+
+/* Orders two values, neither NULL, that are both numbers (exactly, across forms), both times, both
+ * booleans, or both text or bytes. NaN equals itself and is above every other number. */
+int value_compare(const value *a, const value *b);
+
+#endif
