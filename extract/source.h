@@ -1,0 +1,72 @@
+/* Every kind of source, behind one batch interface.
+ *
+ * A source is one `from`, read once, in one snapshot where it is a database. It serves one or more
+ * relations, each described by its own source_options. Call order:
+ *     source_open; any number of readers, each until its end; source_finish; source_close */
+#ifndef EXTRACT_SOURCE_H
+#define EXTRACT_SOURCE_H
+
+#include "base/row_batch.h"
+#include "base/source_options.h"
+
+typedef struct source source;
+typedef struct source_reader source_reader; /* one thread at a time */
+
+/* Borrowed until source_close. */
+typedef struct {
+    const source_options *relations;
+    size_t relation_count;
+    size_t reader_count; /* at most this many readers will run at once */
+    size_t
+        reader_memory; /* bytes that each may hold, a single larger record aside; 1 MiB or more */
+} source_request;
+
+/* What the source itself says of a relation. */
+typedef struct {
+    bool counted; /* it has a count of its own: count(*), or "N rows selected" */
+    uint64_t count;
+    const char *high_mark; /* the watermark column's greatest value, as text; or NULL */
+} source_tally;
+
+/* Whether one source can serve both relations in one pass. */
+bool source_can_share(const source_options *a, const source_options *b);
+
+source *source_open(const source_request *request, error *err);
+void source_close(source *self); /* accepts NULL */
+
+/* The schema lasts until source_close, and is the one that the relation's batches carry. A dump
+ * reveals it only on the way, so ask after source_finish, or when no rows are wanted at all:
+ * asked sooner, a dump reads ahead and drops rows. */
+const row_schema *source_schema(source *self, size_t relation, error *err);
+
+source_reader *source_reader_open(source *self, error *err);
+/* The batch lasts until the next call. It is NULL when this reader has no more work. */
+bool source_reader_next(source_reader *self, const row_batch **batch, error *err);
+void source_reader_close(source_reader *self); /* accepts NULL */
+
+/* Fails if the source was cut short or lacks a relation. Fills one tally for each relation; the
+ * caller compares their counts with the rows that it was given. */
+bool source_finish(source *self, source_tally *tallies, error *err);
+/* Instead of reading: the counts that can be had without the rows, which is a database's. */
+bool source_count(source *self, source_tally *tallies, error *err);
+
+/* These two are safe from any thread at any time. */
+
+/* Appends "orders.csv:8812", or the like. Never a password. */
+void source_describe_place(const source *self, size_t relation, row_place place, buffer *out);
+/* From 0 to 1; negative where the size is unknown. */
+double source_progress(const source *self);
+
+/* Appends bytes that change whenever the source's contents may have. False where there is no such
+ * proof: a pipe or a database. */
+bool source_fingerprint(const source *self, buffer *out);
+/* The bytes in its files, as they lie on disk; 0 where unknown. */
+uint64_t source_size(const source *self);
+/* Appends `from` without any password. */
+void source_redact(const char *from, buffer *out);
+
+/* For `init`: every relation in `options->from`, or only `options->table`, with primary keys. */
+bool source_catalog(const source_options *options, arena *memory, const row_schema **schemas,
+                    size_t *count, error *err);
+
+#endif

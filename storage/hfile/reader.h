@@ -1,0 +1,36 @@
+/* Reads an HFile, ours or HBase's. Every block's checksum is checked; damage is ERROR_DATA. */
+#ifndef STORAGE_HFILE_READER_H
+#define STORAGE_HFILE_READER_H
+
+#include "base/error.h"
+#include "storage/cell.h"
+
+typedef struct hfile_reader hfile_reader; /* one thread at a time */
+
+/* Work done, for --explain. Readers add to it. */
+typedef struct {
+    uint64_t files;
+    uint64_t data_blocks;
+    uint64_t index_blocks;
+    uint64_t bloom_checks;
+    uint64_t bloom_skips;
+} read_stats;
+
+/* `stats` may be NULL. The reader starts before the first cell. */
+hfile_reader *hfile_reader_open(const char *path, read_stats *stats, error *err);
+void hfile_reader_close(hfile_reader *self); /* accepts NULL */
+
+/* A cell that the reader hands out lasts until its next call, and is NULL past either end. */
+
+bool hfile_reader_next(hfile_reader *self, const cell **found, error *err);
+/* The first cell at or after `key`; next goes on from there. A key in the block at hand reads
+ * nothing, and short steps forward are cheap. */
+bool hfile_reader_seek(hfile_reader *self, const cell *key, const cell **found, error *err);
+/* The last cell before `key`, or the file's last if `key` is NULL. */
+bool hfile_reader_seek_before(hfile_reader *self, const cell *key, const cell **found, error *err);
+
+/* Asks the Bloom filter, if the file has one that can answer. `qualifier` may be NULL. */
+bool hfile_reader_may_hold(hfile_reader *self, slice row, const slice *qualifier, bool *may_hold,
+                           error *err);
+
+#endif

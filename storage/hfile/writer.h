@@ -1,0 +1,41 @@
+/* Writes HFile v3 on many cores: workers encode and compress segments, each a sorted stretch of one
+ * file's cells, and the writer appends them in order, adding offsets, checksums and indexes. */
+#ifndef STORAGE_HFILE_WRITER_H
+#define STORAGE_HFILE_WRITER_H
+
+#include "storage/digest.h"
+
+typedef struct hfile_segment hfile_segment; /* one thread at a time */
+typedef struct hfile_writer hfile_writer;   /* likewise */
+
+typedef struct {
+    uint64_t cells; /* markers included */
+    uint64_t delete_markers;
+    uint64_t bytes;
+    digest digest;
+    slice first_row; /* these two last until the writer is closed */
+    slice last_row;
+    int64_t min_timestamp;
+    int64_t max_timestamp;
+} hfile_summary;
+
+hfile_segment *hfile_segment_open(const family_settings *family);
+/* Copies the cell. A key out of order is an error, in release builds too. */
+bool hfile_segment_add(hfile_segment *self, const cell *next, error *err);
+/* Compresses what is pending. Call it before appending, outside any lock. */
+bool hfile_segment_seal(hfile_segment *self, error *err);
+/* The memory that its cells hold; 0 exactly when it has none. */
+size_t hfile_segment_size(const hfile_segment *self);
+void hfile_segment_close(hfile_segment *self); /* accepts NULL */
+
+/* `created_ms` goes into the file info. */
+hfile_writer *hfile_writer_open(const char *path, const family_settings *family, int64_t created_ms,
+                                error *err);
+/* Takes a sealed segment whose keys follow all before it, and leaves it empty for reuse. A row may
+ * span segments. */
+bool hfile_writer_append(hfile_writer *self, hfile_segment *segment, error *err);
+/* Indexes, trailer, sync. The file has at least one cell. */
+bool hfile_writer_finish(hfile_writer *self, hfile_summary *summary, error *err);
+void hfile_writer_close(hfile_writer *self); /* accepts NULL; deletes an unfinished file */
+
+#endif

@@ -1,0 +1,76 @@
+/* What a store holds, as its manifest records it. Everything lives in the manifest's arena, and its
+ * arrays grow by arena_array_grow. */
+#ifndef STORAGE_STORE_MANIFEST_H
+#define STORAGE_STORE_MANIFEST_H
+
+#include "base/arena.h"
+#include "storage/hfile/writer.h"
+
+enum { STORE_FORMAT_VERSION = 1, FILES_PER_REGION_MAX = 32 };
+
+typedef struct {
+    const char *family;
+    const char *name; /* 32 hex digits */
+    hfile_summary summary;
+} stored_file;
+
+/* What became of source rows: read is the sum of the five after it. */
+typedef struct {
+    uint64_t read;
+    uint64_t loaded;
+    uint64_t filtered;
+    uint64_t duplicate;
+    uint64_t deleted;
+    uint64_t rejected;
+} row_counts;
+
+typedef enum { PUBLISH_PENDING, PUBLISH_STARTED, PUBLISH_STAGED, PUBLISH_DONE } publish_state;
+
+/* The files of one family in one load never overlap, and are listed in key order. */
+typedef struct {
+    uint64_t number;  /* names its folder; never reused in a store */
+    const char *mode; /* "initial", "upsert", "sync" or "compact" */
+    int64_t timestamp;
+    const char *source; /* without credentials */
+    row_counts rows;
+    uint64_t rows_removed; /* by sync, for being absent from the source */
+    bool source_counted;
+    uint64_t source_count;
+    bool has_counters;
+    publish_state publish;
+    stored_file *files;
+    size_t file_count;
+} stored_load;
+
+/* One mapping entry that fills the table. */
+typedef struct {
+    const char *name;
+    const char *layout;    /* a JSON object, which only transform/ interprets */
+    const char *high_mark; /* of its watermark, or NULL */
+} stored_entry;
+
+typedef struct {
+    const char *name; /* "namespace:table", or "table" */
+    stored_entry *entries;
+    size_t entry_count;
+    family_settings *families;
+    size_t family_count;
+    slice *splits; /* ascending: the first row of each region but the first */
+    size_t split_count;
+    stored_load *loads; /* oldest first */
+    size_t load_count;
+} stored_table;
+
+typedef struct {
+    uint64_t generation; /* 0 for a store with no commit yet */
+    stored_table *tables;
+    size_t table_count;
+    arena memory;
+} manifest;
+
+/* NULL if there is none. "default:t" and "t" are one table. */
+stored_table *manifest_find_table(const manifest *self, const char *name);
+/* The sums over a load's files; rows and timestamps are left unset. */
+hfile_summary stored_load_totals(const stored_load *self);
+
+#endif

@@ -1,0 +1,67 @@
+/* A mapping file, parsed and checked as far as it can be without the source's columns. */
+#ifndef TRANSFORM_MAPPING_MAPPING_H
+#define TRANSFORM_MAPPING_MAPPING_H
+
+#include "base/arena.h"
+#include "base/source_options.h"
+#include "storage/cell.h"
+
+enum { TABLES_MAX = 4096, FAMILIES_MAX = 255, REGIONS_MAX = 65536 };
+
+typedef enum { DUPLICATE_ERROR, DUPLICATE_FIRST, DUPLICATE_LAST, DUPLICATE_REJECT } duplicate_rule;
+typedef enum { MODE_UNSET, MODE_UPSERT, MODE_SYNC } load_mode;
+
+/* An HBase table, which one or more entries fill. */
+typedef struct {
+    const char *name;
+    const family_settings *families; /* of all its entries, in byte order of their names */
+    size_t family_count;
+    const slice *splits; /* ascending */
+    size_t split_count;
+    size_t regions; /* to cut by sampling, or 0 */
+    load_mode mode;
+} mapping_table;
+
+/* One key under `tables`. */
+typedef struct {
+    const char *name;
+    size_t table;           /* indexes the mapping's tables */
+    size_t relation;        /* indexes its relations */
+    const size_t *families; /* those that it fills: indexes into its table's, in the file's order */
+    size_t family_count;
+    duplicate_rule on_duplicate;
+    bool keep_on_null;
+    bool skip_empty_rows;
+    bool has_event_time; /* `timestamp` is an expression */
+    bool has_wide;
+    bool has_counters;
+    bool has_where;
+    bool has_delete_when;
+} mapping_entry;
+
+typedef struct {
+    const char *path;
+    source_options *relations; /* entries with the same source share one */
+    size_t relation_count;
+    mapping_table *tables;
+    size_t table_count;
+    mapping_entry *entries;
+    size_t entry_count;
+    slice identity; /* differs whenever the text, a variable or --from does; may hold a password */
+    arena memory;
+} mapping;
+
+typedef struct {
+    const char *from;             /* replaces the top source's; relative to the process */
+    const char *const *variables; /* "name=value", tried before the environment */
+    size_t variable_count;
+} mapping_overrides;
+
+/* A fault in the text is ERROR_USAGE, with its line. */
+mapping *mapping_read(const char *path, const mapping_overrides *overrides, error *err);
+/* `path` is for messages and relative sources. */
+mapping *mapping_parse(const char *path, slice text, const mapping_overrides *overrides,
+                       error *err);
+void mapping_free(mapping *self); /* accepts NULL */
+
+#endif
