@@ -1,0 +1,142 @@
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/escape.h"
+#include "base/memory.h"
+#include "base/suggest.h"
+#include "base/warning.h"
+#include "base/workers.h"
+#include "cli/arguments.h"
+#include "cli/console.h"
+#include "cli/help.h"
+#include "cli/report.h"
+
+#define VERSION "0.1.0"
+
+#pragma weak init_command
+#pragma weak load_command
+#pragma weak verify_command
+#pragma weak scan_command
+#pragma weak get_command
+#pragma weak publish_command
+#pragma weak schema_command
+#pragma weak inspect_command
+#pragma weak compact_command
+#pragma weak importtsv_command
+
+static const command *const commands[] = {
+    &init_command,    &load_command,   &verify_command,  &scan_command,    &get_command,
+    &publish_command, &schema_command, &inspect_command, &compact_command, &importtsv_command,
+};
+
+static void exit_out_of_memory(void)
+{
+    fputs("error: out of memory\nhint: lower --memory to what this machine can give\n", stderr);
+    _exit(ERROR_SYSTEM);
+}
+
+static void handle_signals(void)
+{
+    /* The first signal asks for a clean stop; a second one kills. */
+    const struct sigaction stop = {.sa_handler = interrupt_request, .sa_flags = (int)SA_RESETHAND};
+    static const int stopping[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t at = 0; at < COUNT_OF(stopping); at++) {
+        struct sigaction inherited;
+        sigaction(stopping[at], NULL, &inherited);
+        if (stopping[at] != SIGHUP || inherited.sa_handler != SIG_IGN) /* nohup */
+            sigaction(stopping[at], &stop, NULL);
+    }
+    /* Both become errors of the write that caused them. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static bool is_help(const char *word)
+{
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+static const command *find_command(const char *name, error *err)
+{
+    suggestion guess = {.typed = name};
+    for (size_t at = 0; at < COUNT_OF(commands); at++) {
+        if (!commands[at])
+            continue;
+        if (strcmp(commands[at]->name, name) == 0)
+            return commands[at];
+        suggestion_offer(&guess, commands[at]->name);
+    }
+    error_set(err, ERROR_USAGE, "there is no command \"%s\"", clip(slice_from_string(name)).text);
+    if (guess.distance <= 2)
+        error_hint(err, "did you mean %s?", guess.nearest);
+    else
+        error_hint(err, "hbload --help lists the commands");
+    return NULL;
+}
+
+static bool run_command(const command *chosen, char *const *words, error *err)
+{
+    for (char *const *word = words; *word; word++) {
+        if (is_help(*word)) {
+            help_print_command(stdout, chosen);
+            return true;
+        }
+    }
+    const double started = clock_seconds();
+    invocation call = {.report = json_object()};
+    report_start(call.report);
+    bool ok = arguments_parse(chosen, words, &call, err) && chosen->run(&call, err);
+    if (!ok && interrupt_signal())
+        error_set(err, ERROR_INTERRUPTED, "interrupted; unfinished work has been discarded");
+    const char *const report_path = flag_text(&call, "--report");
+    error report_failure;
+    if (report_path && !report_write(report_path, call.report, ok ? NULL : err,
+                                     clock_seconds() - started, &report_failure)) {
+        if (ok)
+            *err = report_failure;
+        else
+            console_warning(report_failure.text);
+        ok = false;
+    }
+    json_decref(call.report);
+    arguments_free(&call);
+    return ok;
+}
+
+static bool dispatch(char *const *words, error *err)
+{
+    if (!words[0]) {
+        help_print_overview(stderr, commands, COUNT_OF(commands));
+        return error_set(err, ERROR_USAGE, "no command given");
+    }
+    if (strcmp(words[0], "--version") == 0) {
+        puts("hbload " VERSION);
+        return true;
+    }
+    const bool wants_help = is_help(words[0]) || strcmp(words[0], "help") == 0;
+    if (wants_help && !words[1]) {
+        help_print_overview(stdout, commands, COUNT_OF(commands));
+        return true;
+    }
+    const command *const chosen = find_command(words[wants_help], err);
+    return chosen && run_command(chosen, words + !wants_help, err);
+}
+
+int main(int argc, char **argv)
+{
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    memory_on_exhaustion(exit_out_of_memory);
+    warning_set_handler(console_warning);
+    handle_signals();
+
+    error err = {0};
+    if (dispatch(argv + (argc > 0), &err) && console_flush(&err))
+        return EXIT_SUCCESS;
+    fflush(stdout);
+    const int signal_number = interrupt_signal();
+    if (signal_number != SIGPIPE)
+        console_error(&err);
+    return signal_number ? 128 + signal_number : (int)err.kind;
+}

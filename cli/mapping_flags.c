@@ -1,0 +1,58 @@
+#include "cli/mapping_flags.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+#include "base/workers.h"
+
+#define DEFAULT_MEMORY (1024 * MIB)
+#define LEAST_MEMORY (32 * MIB)
+
+const flag mapping_flags[] = {
+    {"--from", "SOURCE", "read this instead of source.from"},
+    {"--set", "NAME=VALUE", "fill ${NAME} in the mapping; may be repeated"},
+    {0},
+};
+
+const flag resource_flags[] = {
+    {"--threads", "N", "worker threads (default: all cores)"},
+    {"--memory", "SIZE", "the cap on the whole process (default: 1G)"},
+    {"--tmp", "DIR", "the folder for sort runs that outgrow memory"},
+    {"--report", "FILE", "write the outcome as JSON, on failure too"},
+    {0},
+};
+
+mapping *mapping_from_flags(const invocation *call, error *err)
+{
+    const char **const variables = memory_zeroed(call->flag_count, sizeof *variables);
+    mapping_overrides overrides = {.from = flag_text(call, "--from"), .variables = variables};
+    bool ok = true;
+    /* Backwards, so that the last value given for a name is the first found. */
+    for (size_t at = call->flag_count; ok && at > 0; at--) {
+        const given_flag *const given = &call->flags[at - 1];
+        if (strcmp(given->name, "--set") != 0)
+            continue;
+        variables[overrides.variable_count++] = given->value;
+        if (given->value[0] == '=' || !strchr(given->value, '='))
+            ok = error_set(err, ERROR_USAGE, "--set takes NAME=VALUE, as in --set day=2024-03-05");
+    }
+    mapping *const result = ok ? mapping_read(call->operands[0], &overrides, err) : NULL;
+    free(variables);
+    return result;
+}
+
+bool resources_from_flags(const invocation *call, resources *out, error *err)
+{
+    cpu_set_t allowed;
+    uint64_t threads =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (uint64_t)CPU_COUNT(&allowed) : 1;
+    *out = (resources){.memory = DEFAULT_MEMORY, .tmp = flag_text(call, "--tmp")};
+    if (!flag_number(call, "--threads", 1, WORKERS_MAX, &threads, err) ||
+        !flag_size(call, "--memory", &out->memory, err))
+        return false;
+    if (out->memory < LEAST_MEMORY)
+        return error_set(err, ERROR_USAGE, "--memory must be at least 32M, not %s",
+                         flag_text(call, "--memory"));
+    out->threads = threads;
+    return true;
+}

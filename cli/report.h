@@ -1,0 +1,19 @@
+/* The JSON that --report writes. */
+#ifndef CLI_REPORT_H
+#define CLI_REPORT_H
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* Sets the fields that every report has, so that they are there however early a run fails. */
+void report_start(json_t *report);
+void report_set_count(json_t *object, const char *name, uint64_t count);
+/* Any bytes will do: text that is not UTF-8 is escaped. */
+json_t *report_text(const char *text);
+/* `failure` is NULL after a success. */
+bool report_write(const char *path, json_t *report, const error *failure, double seconds,
+                  error *err);
+
+#endif
