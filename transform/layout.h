@@ -3,13 +3,35 @@
 #ifndef TRANSFORM_LAYOUT_H
 #define TRANSFORM_LAYOUT_H
 
-#include "base/row_batch.h"
+#include "base/value/convert.h"
+#include "transform/expr/expr.h"
 #include "transform/mapping/mapping.h"
+#include "transform/value_style.h"
 
 /* The qualifier of the empty cell that keeps a row with no other cell in existence. */
 #define EMPTY_ROW_QUALIFIER "_0"
 
-typedef struct layout layout;
+/* One operand of the `+` of a key. Its bytes are those that value_encode gives. */
+typedef struct {
+    const expr *source; /* source->width is its length, or 0 where that varies */
+    slice literal;      /* its bytes, if it is an EXPR_LITERAL; never empty */
+    size_t gives_back;  /* the column that a reader can always work out from it, or NO_COLUMN */
+} key_part;
+
+/* A row key or a wide qualifier. Unless it is ambiguous, a part of varying length is the last, or
+ * ends where the literal after it first occurs. In an ambiguous one, parts can be found only by
+ * their widths from either end: all of them if just one varies. */
+typedef struct {
+    const expr *whole; /* always an EXPR_JOIN, even of one part */
+    const key_part *parts;
+    size_t part_count;
+    bool is_ambiguous; /* `ambiguous_key: allow`, and a part that varies is not the last */
+} layout_key;
+
+typedef struct {
+    uint32_t number;
+    const expr *source;
+} packed_field;
 
 typedef enum {
     SLOT_FIXED,   /* a column or a packed column */
@@ -23,9 +45,30 @@ typedef struct {
     size_t family; /* indexes the mapping table's families */
     slice family_name;
     slice qualifier;
+    layout_key wide_qualifier;  /* of SLOT_WIDE */
+    const expr *value;          /* NULL if it is packed; an int64 for a counter */
+    value_style style;          /* of `value` */
+    const packed_field *fields; /* by ascending number */
+    size_t field_count;
 } layout_slot;
 
-/* An unknown column, a type mismatch or an ambiguous key is ERROR_USAGE, with its line. */
+typedef struct {
+    const char *name;              /* the mapping entry's */
+    expr_scope scope;              /* all the source's columns in its order, used or not */
+    const conversion *conversions; /* by column; a restored layout's have only type and zone */
+    layout_key key;
+    const layout_slot *slots;
+    size_t slot_count;
+    slice marker_family;     /* where EMPTY_ROW_QUALIFIER goes; empty with `empty_row: skip` */
+    const expr *timestamp;   /* of event time: a time, or an integer of milliseconds; or NULL */
+    const expr *where;       /* or NULL */
+    const expr *delete_when; /* or NULL */
+    const struct entry_design *design; /* what it was compiled from */
+    arena memory;
+} layout;
+
+/* Borrows nothing. An unknown column, a type mismatch or an ambiguous key is ERROR_USAGE, with
+ * its line. */
 layout *layout_compile(const mapping *from, size_t entry, const row_schema *schema, error *err);
 void layout_free(layout *self); /* accepts NULL */
 

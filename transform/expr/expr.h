@@ -1,0 +1,111 @@
+/* The mapping's expression language, compiled to a typed tree. Immutable, so threads may share it.
+ *
+ * The compiler leaves a normal form: whatever names no column is folded into one literal; joins,
+ * `and` and `or` are flat, and no two literals of a join are neighbours; a comparison has its
+ * literal on the right; `is not null` and `not in` are EXPR_NOT; `between` is EXPR_AND. */
+#ifndef TRANSFORM_EXPR_EXPR_H
+#define TRANSFORM_EXPR_EXPR_H
+
+#include "base/row_batch.h"
+#include "base/time/zone.h"
+
+enum { EXPR_DEPTH_MAX = 64, EXPR_TEXT_MAX = 1 << 20 };
+
+#define NO_COLUMN SIZE_MAX
+
+/* "The bytes" of a value are what value_encode gives, and "its text" is its text form. Any NULL
+ * argument makes the result NULL, but for IS_NULL, COALESCE and SQL's rules of AND, OR and IN. */
+typedef enum {
+    EXPR_COLUMN,
+    EXPR_LITERAL,
+    EXPR_JOIN, /* the bytes of all arguments: a string if all are strings, else bytes */
+
+    /* A literal has the type of the other side, unless it is a number that this type cannot hold
+     * (`small < 1000`, `id < 1.5`): then it is a decimal, and is compared exactly. */
+    EXPR_EQUAL,
+    EXPR_NOT_EQUAL,
+    EXPR_LESS,
+    EXPR_LESS_EQUAL,
+    EXPR_GREATER,
+    EXPR_GREATER_EQUAL,
+    EXPR_IN, /* the first argument equals one of the rest */
+    EXPR_IS_NULL,
+    EXPR_AND,
+    EXPR_OR,
+    EXPR_NOT,
+
+    /* Functions. A constant parameter is in `number`, `unit` or `pattern`, not an argument. */
+    EXPR_TEXT,      /* string */
+    EXPR_TIME_TEXT, /* string: by `pattern`, in `zone` (a date has none) */
+    EXPR_PAD,       /* `number` bytes: zeros, then a number's text; a string or bytes, then NULs */
+    EXPR_REVERSE,   /* bytes of bytes; else a string, from its text */
+    EXPR_LEFT,      /* likewise; the first `number` */
+    EXPR_INVERSE,   /* int64; wraps for a negative argument, so the bytes still sort in reverse */
+    EXPR_ORDERED,   /* bytes, as many as the argument's; an unsigned integer is unchanged */
+    EXPR_SALT,      /* uint8: CRC-32 of the bytes of its one argument, modulo `number` */
+    EXPR_MD5,       /* bytes */
+    EXPR_HEX,       /* string, from its bytes */
+    EXPR_TRUNC,     /* date of a date; else timestamp: down to a `unit`, in `zone` */
+    EXPR_MILLIS,    /* int64, rounded down */
+    EXPR_LOWER,
+    EXPR_UPPER,
+    EXPR_TRIM,
+    EXPR_COALESCE,
+    EXPR_CAST, /* to `type`: exact, or the row fails */
+} expr_kind;
+
+typedef enum {
+    UNIT_MS,
+    UNIT_SECOND,
+    UNIT_MINUTE,
+    UNIT_HOUR,
+    UNIT_DAY,
+    UNIT_MONTH,
+    UNIT_YEAR,
+} time_unit;
+
+typedef struct expr expr;
+struct expr {
+    expr_kind kind;
+    value_type type; /* never TYPE_UNKNOWN, but for a bare `null` */
+    size_t width;    /* of its bytes; 0 where that varies */
+    slice text;      /* as written, for messages */
+    const expr *const *arguments;
+    size_t argument_count;
+    size_t column; /* EXPR_COLUMN: indexes the scope's columns */
+    value literal; /* EXPR_LITERAL: in the form of `type`, or NULL */
+    size_t number;
+    time_unit unit;
+    const char *pattern;
+    const time_zone *zone;
+    bool is_bare_number; /* a literal number that nothing has given a type */
+    bool is_delimited;   /* a join that fails where its parts could not be told apart again */
+};
+
+/* What an expression may name. */
+typedef struct {
+    const row_column *columns; /* all with known types */
+    size_t column_count;
+    const time_zone *zone;
+} expr_scope;
+
+/* The tree lives in `memory`, and borrows nothing. A fault is ERROR_USAGE, and gives NULL. */
+const expr *expr_compile(const char *text, const expr_scope *scope, arena *memory, error *err);
+/* The same, for an expression that must be true or false. */
+const expr *expr_compile_condition(const char *text, const expr_scope *scope, arena *memory,
+                                   error *err);
+
+/* By exact name, else by the only one that differs just in case. Otherwise NO_COLUMN, with
+ * ERROR_USAGE and the nearest name. */
+size_t expr_find_column(const expr_scope *scope, const char *name, error *err);
+/* Appends a column's name as an expression must spell it: in double quotes where it is odd. */
+void expr_append_name(buffer *out, const char *name);
+
+/* Sets used[column] for each column that it names. */
+void expr_mark_columns(const expr *self, bool *used);
+/* The column whose value can always be worked out from this expression's, or NO_COLUMN: a column
+ * under any chain of TEXT, PAD, REVERSE, INVERSE, ORDERED, HEX, MILLIS (not of timestamp_us) and
+ * CAST from one integer type to another. */
+size_t expr_reversible_column(const expr *self);
+
+#endif
