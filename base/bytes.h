@@ -142,6 +142,11 @@ static inline uint8_t *put_varint(uint8_t *out, uint64_t number)
     return out;
 }
 
+static inline size_t varint_size(uint64_t number)
+{
+    return ((size_t)(63 - __builtin_clzll(number | 1)) * 9 + 73) / 64;
+}
+
 /* For bytes that this process wrote. Returns the end of the varint. */
 static inline const uint8_t *get_varint(const uint8_t *in, uint64_t *number)
 {

@@ -38,6 +38,20 @@ bool file_open(file *self, const char *path, int flags, error *err)
     return true;
 }
 
+bool file_open_temporary(file *self, const char *folder, error *err)
+{
+    char *const path = string_format("%s/hbload-XXXXXX", folder);
+    const int fd = faulted("open", path) ? -1 : mkostemp(path, O_CLOEXEC);
+    if (fd < 0) {
+        error_errno(err, "cannot create a temporary file in %s", folder);
+        free(path);
+        return false;
+    }
+    unlink(path);
+    *self = (file){fd, path};
+    return true;
+}
+
 void file_close(file *self)
 {
     if (self->path)
@@ -117,6 +131,11 @@ bool file_write_at(const file *self, slice bytes, uint64_t offset, error *err)
 void file_start_sync(const file *self, uint64_t offset, uint64_t size)
 {
     sync_file_range(self->fd, (off_t)offset, (off_t)size, SYNC_FILE_RANGE_WRITE);
+}
+
+void file_discard(const file *self, uint64_t offset, uint64_t size)
+{
+    fallocate(self->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size);
 }
 
 bool file_size(const file *self, uint64_t *size, error *err)

@@ -17,6 +17,8 @@ typedef struct {
 
 /* `flags` are those of open(2). */
 bool file_open(file *self, const char *path, int flags, error *err);
+/* A new file in `folder` that has no name, and so vanishes with the process. */
+bool file_open_temporary(file *self, const char *folder, error *err);
 /* For files that were only read, or are being abandoned. */
 void file_close(file *self);
 /* Syncs and closes. */
@@ -30,6 +32,8 @@ bool file_write(const file *self, slice bytes, error *err);
 bool file_write_at(const file *self, slice bytes, uint64_t offset, error *err);
 /* Starts writing a range out, so that the final sync has little left to wait for. */
 void file_start_sync(const file *self, uint64_t offset, uint64_t size);
+/* Gives a range's disk space back, where the file system can. It then reads as zeros. */
+void file_discard(const file *self, uint64_t offset, uint64_t size);
 bool file_size(const file *self, uint64_t *size, error *err);
 
 bool file_read_whole(const char *path, size_t limit, buffer *out, error *err);

@@ -1,6 +1,7 @@
 #include "base/memory.h"
 
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,12 +57,29 @@ void *array_grow(void *items, size_t count, size_t size)
     return items;
 }
 
+static void *checked_pages(void *pages)
+{
+    return checked(pages == MAP_FAILED ? NULL : pages); // NOLINT(performance-no-int-to-ptr)
+}
+
 void *pages_take(size_t size)
 {
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    pages = checked(pages == MAP_FAILED ? NULL : pages); // NOLINT(performance-no-int-to-ptr)
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+    void *const pages = checked_pages(mmap(NULL, size, PROT_READ | PROT_WRITE, flags, -1, 0));
     madvise(pages, size, MADV_HUGEPAGE); /* only a hint: it saves most page faults */
     return pages;
+}
+
+void *pages_grow(void *pages, size_t size, size_t new_size)
+{
+    /* In steps, so that the old and the new are never both resident. */
+    uint8_t *const larger = pages_take(new_size);
+    for (size_t done = 0; done < size; done += MIB) {
+        const size_t step = size_min(MIB, size - done);
+        memcpy(larger + done, (uint8_t *)pages + done, step);
+        munmap((uint8_t *)pages + done, step);
+    }
+    return larger;
 }
 
 void pages_release(void *pages, size_t size)

@@ -25,6 +25,7 @@ NEVER_NULL void *array_grow(void *items, size_t count, size_t size);
 
 /* Zeroed pages straight from the kernel, which leave the resident set as soon as released. */
 NEVER_NULL void *pages_take(size_t size);
+NEVER_NULL void *pages_grow(void *pages, size_t size, size_t new_size);
 void pages_release(void *pages, size_t size);
 
 static inline size_t size_min(size_t a, size_t b)
