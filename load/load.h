@@ -1,0 +1,34 @@
+/* The main job: plan, map the source into sorted runs, reduce those into files, commit. */
+#ifndef LOAD_LOAD_H
+#define LOAD_LOAD_H
+
+#include "base/resources.h"
+#include "load/outcome.h"
+#include "load/progress.h"
+
+/* Gives the split keys of the live HBase table, in `memory`. */
+typedef bool region_finder(void *context, const mapping_table *table, arena *memory, slice **splits,
+                           size_t *split_count, error *err);
+
+/* Zeroed fields, but for the first two, mean the defaults. */
+typedef struct {
+    const char *store;
+    resources resources;
+    load_mode mode; /* overrides the mapping's */
+    bool has_timestamp;
+    int64_t timestamp;
+    uint64_t max_rejects;
+    const char *rejects; /* default: a new file beside the store */
+    bool resume;
+    bool allow_deletes;
+    bool skip_disk_check;
+    size_t file_size; /* of its cells before compression, above which a region's file is cut */
+    region_finder *find_regions;
+    void *region_context;
+    progress_function *progress;
+} load_options;
+
+/* Fills `result`, a zeroed one, as far as it gets. On failure the store is as it was. */
+bool load_run(const mapping *from, const load_options *options, outcome *result, error *err);
+
+#endif

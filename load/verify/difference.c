@@ -1,0 +1,106 @@
+#include "load/verify/difference.h"
+
+#include "base/memory.h"
+
+#define VALUE_KEPT (64 * KIB)
+
+static size_t kept_size(const cell *from)
+{
+    if (!from)
+        return 0;
+    return from->row.len + from->family.len + from->qualifier.len +
+           size_min(from->value.len, VALUE_KEPT);
+}
+
+/* The buffer already has the room, so nothing in it moves. */
+static cell keep_cell(buffer *bytes, const cell *from)
+{
+    if (!from)
+        return (cell){0};
+    cell kept = *from;
+    kept.value.len = size_min(kept.value.len, VALUE_KEPT);
+    slice *const parts[] = {&kept.row, &kept.family, &kept.qualifier, &kept.value};
+    for (size_t at = 0; at < COUNT_OF(parts); at++) {
+        buffer_append(bytes, *parts[at]);
+        parts[at]->ptr = bytes->ptr + bytes->len - parts[at]->len;
+    }
+    return kept;
+}
+
+static void keep_difference(differences *self, const cell *expected, const cell *found)
+{
+    const cell *const where = expected ? expected : found;
+    size_t at = self->kept;
+    while (at > 0 && cell_compare(where, difference_cell(&self->first[at - 1])) < 0)
+        at--;
+    if (at == DIFFERENCES_KEPT)
+        return;
+    if (self->kept == DIFFERENCES_KEPT)
+        buffer_free(&self->first[--self->kept].bytes);
+    memmove(&self->first[at + 1], &self->first[at], (self->kept++ - at) * sizeof *self->first);
+    difference *const kept = &self->first[at];
+    kept->bytes = (buffer){0};
+    buffer_reserve(&kept->bytes, kept_size(expected) + kept_size(found));
+    kept->expected = keep_cell(&kept->bytes, expected);
+    kept->found = keep_cell(&kept->bytes, found);
+}
+
+static void count_row(differences *self, bool expected, bool found)
+{
+    if (expected && found)
+        self->different++;
+    else if (expected)
+        self->missing++;
+    else
+        self->extra++;
+}
+
+static void end_row(comparison *self)
+{
+    if (self->row_differs)
+        count_row(&self->found, self->row_expected, self->row_found);
+    self->row_expected = self->row_found = self->row_differs = false;
+}
+
+void comparison_add(comparison *self, const cell *expected, const cell *found, bool own_row)
+{
+    const bool differs = !expected || !found || expected->timestamp != found->timestamp ||
+                         !slice_equal(expected->value, found->value);
+    if (differs)
+        keep_difference(&self->found, expected, found);
+    if (own_row) {
+        if (differs)
+            count_row(&self->found, expected != NULL, found != NULL);
+        return;
+    }
+    const slice row = expected ? expected->row : found->row;
+    if (!slice_equal(row, buffer_slice(&self->row))) {
+        end_row(self);
+        buffer_assign(&self->row, row);
+    }
+    self->row_expected |= expected != NULL;
+    self->row_found |= found != NULL;
+    self->row_differs |= differs;
+}
+
+void comparison_finish(comparison *self, differences *total)
+{
+    end_row(self);
+    total->missing += self->found.missing;
+    total->extra += self->found.extra;
+    total->different += self->found.different;
+    for (size_t at = 0; at < self->found.kept; at++) {
+        const difference *const kept = &self->found.first[at];
+        keep_difference(total, kept->expected.type ? &kept->expected : NULL,
+                        kept->found.type ? &kept->found : NULL);
+    }
+    differences_free(&self->found);
+    buffer_free(&self->row);
+}
+
+void differences_free(differences *self)
+{
+    for (size_t at = 0; at < self->kept; at++)
+        buffer_free(&self->first[at].bytes);
+    *self = (differences){0};
+}

@@ -1,0 +1,54 @@
+/* What a verification found, when it set the cells that should be there against those that are. */
+#ifndef LOAD_VERIFY_DIFFERENCE_H
+#define LOAD_VERIFY_DIFFERENCE_H
+
+#include "base/buffer.h"
+#include "storage/cell.h"
+
+enum { DIFFERENCES_KEPT = 10 };
+
+/* One cell that is missing, extra or different. A long value is kept only in part. */
+typedef struct {
+    cell expected; /* its type is 0 if there is none; likewise for `found` */
+    cell found;
+    buffer bytes; /* what the two borrow */
+} difference;
+
+/* A zeroed one is empty. The counts are of rows. */
+typedef struct {
+    uint64_t missing;
+    uint64_t extra;
+    uint64_t different;
+    difference first[DIFFERENCES_KEPT]; /* the lowest keys, in order */
+    size_t kept;
+} differences;
+
+/* Counts rows from the pairs of their cells. One thread at a time; a zeroed one is ready. */
+typedef struct {
+    differences found;
+    buffer row;
+    bool row_expected;
+    bool row_found;
+    bool row_differs;
+} comparison;
+
+/* Takes the pairs in row order. Either cell may be NULL; if neither is, they have the same column.
+ * With `own_row` the cell counts as a row by itself, as in a wide family. */
+void comparison_add(comparison *self, const cell *expected, const cell *found, bool own_row);
+/* Adds all that it has seen to `total`, and frees it. */
+void comparison_finish(comparison *self, differences *total);
+
+void differences_free(differences *self);
+
+static inline bool differences_any(const differences *self)
+{
+    return self->missing || self->extra || self->different;
+}
+
+/* The cell that says where a difference is. */
+static inline const cell *difference_cell(const difference *self)
+{
+    return self->expected.type ? &self->expected : &self->found;
+}
+
+#endif
