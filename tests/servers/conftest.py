@@ -1,0 +1,29 @@
+import shutil
+
+import pytest
+
+from support.hbase import HBase, needs
+
+
+def serve(tmp_path_factory, **options):
+    server = HBase(tmp_path_factory.mktemp("hbase"), **options)
+    try:
+        server.start()
+        yield server
+    finally:
+        server.stop()
+        for data in "root", "hadoop":
+            shutil.rmtree(server.folder / data, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def hbase(tmp_path_factory):
+    """The suite's HBase, on the local file system. Its ZSTD is Hadoop's: `compression: zstd`."""
+    yield from serve(tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def hbase_on_hdfs(tmp_path_factory):
+    """A second, for what the first cannot be: on HDFS, and with `compression: zstd_jni`."""
+    needs("hdfs")
+    yield from serve(tmp_path_factory, zstd="zstd_jni", on_hdfs=True)
