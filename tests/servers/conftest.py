@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from support.databases import mysql, postgres  # noqa: F401
 from support.hbase import HBase, needs
 
 
