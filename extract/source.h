@@ -62,6 +62,7 @@ double source_progress(const source *self);
 bool source_fingerprint(const source *self, buffer *out);
 /* The bytes in its files, as they lie on disk; 0 where unknown. */
 uint64_t source_size(const source *self);
+bool source_is_uri(const char *from);
 /* Appends `from` without any password. */
 void source_redact(const char *from, buffer *out);
 

@@ -22,6 +22,8 @@ void input_close(input *self); /* accepts NULL */
 /* From here on, unread bytes are turned from that encoding into UTF-8. NULL or UTF-8 changes
  * nothing. Bytes that the encoding lacks are ERROR_DATA. */
 bool input_set_encoding(input *self, const char *encoding, error *err);
+/* Recodes text that starts with UTF-16's byte-order mark, whatever encoding is set later. */
+bool input_heed_utf16_mark(input *self, error *err);
 
 /* The next `size` bytes, fewer only at the end, left unread. They last until the next call. */
 bool input_peek(input *self, size_t size, slice *head, error *err);
@@ -32,7 +34,7 @@ const char *input_name(const input *self);
 /* The file itself, for reading by ranges, if it is regular, plain and not being recoded; or NULL.
  */
 const file *input_plain_file(const input *self);
-/* Bytes taken from the file so far, before decompression. */
+/* Bytes taken from the file so far, before decompression. Any thread may ask. */
 uint64_t input_consumed(const input *self);
 
 #endif
