@@ -1,0 +1,53 @@
+/* What differs between the SQL scripts of PostgreSQL, MySQL and Oracle, beyond their tokens. */
+#ifndef EXTRACT_SQL_DIALECT_H
+#define EXTRACT_SQL_DIALECT_H
+
+#include "base/source_options.h"
+#include "base/value/value.h"
+#include "extract/sql/lexer.h"
+#include "extract/sql/tables.h"
+
+typedef struct sql_dialect sql_dialect;
+
+/* What a dialect's hooks see of the script. Hooks never run at the same time. */
+typedef struct {
+    const sql_dialect *dialect;
+    void *state; /* the dialect's own */
+    sql_lexer lexer;
+    sql_tables tables;
+    sql_text text;
+    const source_options *options; /* of the relation whose row is being read; else the first's */
+} sql_session;
+
+/* Every hook but read_value may be NULL. A hook's error gets its file and line from the script. */
+struct sql_dialect {
+    sql_vendor vendor;
+    bool ddl_comes_first; /* every CREATE TABLE precedes every row */
+
+    /* `state` starts as this many zeroed bytes. `close` frees what it points to. */
+    size_t state_size;
+    void (*close)(sql_session *session);
+
+    /* Reads one value of a row, from the current token up to the "," or ")" after it. What `out`
+     * points to must lie in `memory`. A failure makes the row a bad row, and the script skips the
+     * rest of the value. Parentheses cannot nest deeper than SQL_DEPTH_MAX, and the lexer fails
+     * once the row has passed max_record. It is not asked about DEFAULT, but is about a column's
+     * default in the DDL, where it stops after the expression. */
+    bool (*read_value)(sql_session *session, const sql_column *column, arena *memory, value *out,
+                       error *err);
+
+    /* Sees each statement but INSERT first, at its first token. It either leaves the lexer alone,
+     * or sets `handled`, and then the script skips whatever it left of the statement. */
+    bool (*statement)(sql_session *session, bool *handled, error *err);
+    /* Sees each line that is for the client: SQL*Plus's PROMPT or SET, psql's \connect. */
+    bool (*command)(sql_session *session, slice line, error *err);
+    /* Sees each comment line between statements, without its "--". */
+    void (*comment)(sql_session *session, slice text);
+    /* At the end of each file: fails if it shows that it was cut off. */
+    bool (*end_of_file)(sql_session *session, error *err);
+
+    /* Added to the error for an UPDATE or the like of a wanted table; NULL gives a general hint. */
+    const char *change_hint;
+};
+
+#endif
