@@ -53,7 +53,7 @@ def load_folders(store: Path, table: str) -> list[Path]:
     """A table's loads in a store or under `publish --to`, oldest first."""
     namespace, _, name = table.rpartition(":")
     files = Path(store).glob(f"**/{namespace or 'default'}/{name}/*/*/{'[0-9a-f]' * 32}")
-    return sorted({file.parents[1] for file in files}, key=lambda load: int(load.name))
+    return sorted({file.parents[1] for file in files}, key=lambda load: (len(load.name), load))
 
 
 class HBase(Server):

@@ -1,0 +1,38 @@
+#include "cli/rest_flags.h"
+
+#include <stdlib.h>
+
+#define PASSWORD_VARIABLE "HBLOAD_REST_PASSWORD"
+
+const flag rest_flags[] = {
+    {"--rest", "URL", "HBase's REST gateway, which knows the live table"},
+    {"--rest-user", "NAME", "for Basic authentication; the password is $" PASSWORD_VARIABLE},
+    {"--rest-negotiate", NULL, "authenticate with your Kerberos ticket"},
+    {"--rest-ca", "FILE", "trust these certificates instead of the system's"},
+    {0},
+};
+
+const flag settings_flags[] = {
+    {"--allow-other-settings", NULL, "go on if a live family's codec, TTL or versions differ"},
+    {0},
+};
+
+bool gateway_from_flags(const invocation *call, gateway_options *out, error *err)
+{
+    *out = (gateway_options){
+        .rest.url = flag_text(call, "--rest"),
+        .rest.user = flag_text(call, "--rest-user"),
+        .rest.password = getenv(PASSWORD_VARIABLE),
+        .rest.negotiate = flag_text(call, "--rest-negotiate") != NULL,
+        .rest.ca_file = flag_text(call, "--rest-ca"),
+        .allow_other_settings = flag_text(call, "--allow-other-settings") != NULL,
+    };
+    for (const flag *each = rest_flags; !out->rest.url && each->name; each++) {
+        if (flag_text(call, each->name))
+            return error_set(err, ERROR_USAGE, "%s needs --rest URL", each->name);
+    }
+    if (out->rest.user && (strchr(out->rest.user, ':') || !out->rest.password))
+        return error_set(err, ERROR_USAGE,
+                         "--rest-user takes a name alone, and its password from " PASSWORD_VARIABLE);
+    return true;
+}
