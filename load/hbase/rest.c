@@ -34,7 +34,6 @@ static size_t take_body(char *bytes, size_t size, size_t count, void *context)
     return size * count;
 }
 
-/* NOLINTNEXTLINE(bugprone-easily-swappable-parameters): libcurl sets the signature */
 static int should_stop(void *context, curl_off_t a, curl_off_t b, curl_off_t c, curl_off_t d)
 {
     (void)context, (void)a, (void)b, (void)c, (void)d;
@@ -131,9 +130,10 @@ static CURLcode perform(rest *self, const rest_request *request)
     struct curl_slist *headers = curl_slist_append(
         NULL, request->wants_protobuf ? "Accept: application/x-protobuf" : "Accept: application/json");
     headers = curl_slist_append(headers, "X-XSRF-HEADER: hbload"); /* hbase.rest.csrf.enabled */
-    if (request->json) {
-        headers = curl_slist_append(headers, "Content-Type: application/json");
-        curl_easy_setopt(self->curl, CURLOPT_POSTFIELDS, request->json);
+    if (request->body.len) {
+        headers = curl_slist_append(headers, "Content-Type: application/x-protobuf");
+        curl_easy_setopt(self->curl, CURLOPT_POSTFIELDSIZE, (long)request->body.len);
+        curl_easy_setopt(self->curl, CURLOPT_POSTFIELDS, request->body.ptr);
     } else {
         curl_easy_setopt(self->curl, CURLOPT_HTTPGET, 1L);
     }
