@@ -32,7 +32,8 @@ bool gateway_from_flags(const invocation *call, gateway_options *out, error *err
             return error_set(err, ERROR_USAGE, "%s needs --rest URL", each->name);
     }
     if (out->rest.user && (strchr(out->rest.user, ':') || !out->rest.password))
-        return error_set(err, ERROR_USAGE,
-                         "--rest-user takes a name alone, and its password from " PASSWORD_VARIABLE);
+        return error_set(
+            err, ERROR_USAGE,
+            "--rest-user takes a name alone, and its password from " PASSWORD_VARIABLE);
     return true;
 }

@@ -141,8 +141,13 @@ bool live_verify(const store *from, const stored_table *table, const gateway_opt
         ok = false;
     }
     if (ok) {
-        verification job = {from, table, gateway, &live, progress,
-                            .lock = PTHREAD_MUTEX_INITIALIZER, .verdict = verdict};
+        verification job = {from,
+                            table,
+                            gateway,
+                            &live,
+                            progress,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .verdict = verdict};
         verdict->regions = live.split_count + 1;
         const size_t workers = size_min(size_min(allowed->threads, verdict->regions),
                                         size_max(1, allowed->memory / WORKER_MEMORY));

@@ -127,8 +127,9 @@ void rest_close(rest *self)
 
 static CURLcode perform(rest *self, const rest_request *request)
 {
-    struct curl_slist *headers = curl_slist_append(
-        NULL, request->wants_protobuf ? "Accept: application/x-protobuf" : "Accept: application/json");
+    struct curl_slist *headers =
+        curl_slist_append(NULL, request->wants_protobuf ? "Accept: application/x-protobuf"
+                                                        : "Accept: application/json");
     headers = curl_slist_append(headers, "X-XSRF-HEADER: hbload"); /* hbase.rest.csrf.enabled */
     if (request->body.len) {
         headers = curl_slist_append(headers, "Content-Type: application/x-protobuf");
@@ -165,7 +166,8 @@ static bool refused(const rest *self, long status, error *err)
     if (status == HTTP_UNAUTHORIZED)
         error_hint(err, "check --rest-user and its password, or run kinit for --rest-negotiate");
     else if (status == HTTP_FORBIDDEN)
-        error_hint(err, "this user may not read the table, or hbase.rest.readonly forbids scanners");
+        error_hint(err,
+                   "this user may not read the table, or hbase.rest.readonly forbids scanners");
     return name_request(self, err);
 }
 
@@ -178,7 +180,8 @@ bool rest_send(rest *self, const rest_request *request, rest_reply *reply, error
     if (code != CURLE_OK) {
         if (!keep_going(err))
             return false;
-        error_set(err, ERROR_SYSTEM, "%s", *self->failure ? self->failure : curl_easy_strerror(code));
+        error_set(err, ERROR_SYSTEM, "%s",
+                  *self->failure ? self->failure : curl_easy_strerror(code));
         if (code == CURLE_PEER_FAILED_VERIFICATION)
             error_hint(err, "name the certificate that signed the gateway's with --rest-ca FILE");
         return name_request(self, err);

@@ -22,7 +22,7 @@ enum { HTTP_OK = 200, HTTP_CREATED = 201, HTTP_NO_CONTENT = 204, HTTP_NOT_FOUND 
 typedef struct {
     const char *method;
     const char *path; /* after the gateway's URL and a slash; already escaped */
-    slice body; /* protobuf, or empty */
+    slice body;       /* protobuf, or empty */
     bool wants_protobuf;
 } rest_request;
 
