@@ -23,7 +23,7 @@ enum { FIRST_PAGE_CELLS = 16, PAGE_GROWTH = 8 };
 #define PAGE_BYTES (2 * MIB)
 
 struct live_scan {
-    rest *client;
+    rest_client *client;
     const stored_table *table;
     row_range rows;
     buffer scanner; /* its path */
@@ -49,7 +49,8 @@ static void describe_scanner(const live_scan *self, buffer *out)
     append_protobuf_varint(out, SCANNER_CACHE_BLOCKS, false);
 }
 
-live_scan *live_scan_open(rest *client, const stored_table *table, row_range rows, error *err)
+live_scan *live_scan_open(rest_client *client, const stored_table *table, row_range rows,
+                          error *err)
 {
     live_scan *const self = memory_zeroed(1, sizeof *self);
     *self = (live_scan){client, table, rows, .page_cells = FIRST_PAGE_CELLS};

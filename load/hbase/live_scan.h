@@ -12,7 +12,8 @@
 typedef struct live_scan live_scan; /* one thread at a time */
 
 /* Reads the table's families, with as many versions as they keep. Borrows its arguments. */
-live_scan *live_scan_open(rest *client, const stored_table *table, row_range rows, error *err);
+live_scan *live_scan_open(rest_client *client, const stored_table *table, row_range rows,
+                          error *err);
 /* A cell lasts until the next call, and is NULL at the end. Errors name the row reached. */
 bool live_scan_next(live_scan *self, const cell **found, error *err);
 void live_scan_close(live_scan *self); /* accepts NULL */

@@ -34,7 +34,7 @@ static live_family parse_family(const json_t *family, arena *memory)
     };
 }
 
-static bool read_families(rest *client, const char *path, arena *memory, live_table *out,
+static bool read_families(rest_client *client, const char *path, arena *memory, live_table *out,
                           error *err)
 {
     json_t *schema = NULL;
@@ -69,7 +69,8 @@ static void sort_splits(live_table *table)
     table->split_count = kept;
 }
 
-static bool read_splits(rest *client, const char *path, arena *memory, live_table *out, error *err)
+static bool read_splits(rest_client *client, const char *path, arena *memory, live_table *out,
+                        error *err)
 {
     rest_reply reply = {0};
     const rest_request request = {.method = "GET", .path = path, .wants_protobuf = true};
@@ -94,7 +95,7 @@ static bool read_splits(rest *client, const char *path, arena *memory, live_tabl
 }
 
 /* Any web server answers 404; only a gateway's means that the table is absent. */
-static bool check_is_gateway(rest *client, error *err)
+static bool check_is_gateway(rest_client *client, error *err)
 {
     json_t *version = NULL;
     if (!rest_get_json(client, "version/rest", &version, err))
@@ -113,7 +114,7 @@ bool live_table_read(const gateway_options *gateway, const char *name, arena *me
     const char *const schema = arena_format(memory, "%s/schema", buffer_string(&escaped));
     const char *const regions = arena_format(memory, "%s/regions", buffer_string(&escaped));
     buffer_free(&escaped);
-    rest *const client = rest_open(&gateway->rest, err);
+    rest_client *const client = rest_open(&gateway->rest, err);
     const bool ok = client && read_families(client, schema, memory, out, err) &&
                     (out->exists ? read_splits(client, regions, memory, out, err)
                                  : check_is_gateway(client, err));
@@ -137,9 +138,9 @@ const live_family *live_table_family(const live_table *self, const char *family,
     return NULL;
 }
 
-static void start_difference(buffer *list, const char *family, const char *setting)
+static void start_difference(buffer *list, const char *family, const char *name)
 {
-    buffer_printf(list, "%sfamily \"%s\" has %s ", list->len ? "; " : "", family, setting);
+    buffer_printf(list, "%sfamily \"%s\" has %s ", list->len ? "; " : "", family, name);
 }
 
 static void append_ttl(buffer *out, uint32_t ttl)

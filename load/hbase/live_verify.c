@@ -79,17 +79,17 @@ static bool merge_sides(verification *job, row_range rows, cursor *stored, live_
             return false;
         if (step % CELLS_BETWEEN_REPORTS)
             continue;
-        const uint64_t seen = job->rows_seen += theirs->rows - reported;
+        job->rows_seen += theirs->rows - reported;
         reported = theirs->rows;
         if (job->progress)
-            job->progress("comparing with HBase", seen,
+            job->progress("comparing with HBase", job->rows_seen,
                           (double)job->regions_done / (double)job->verdict->regions);
         if (!keep_going(err))
             return false;
     }
 }
 
-static bool compare_region(verification *job, rest *client, size_t region, error *err)
+static bool compare_region(verification *job, rest_client *client, size_t region, error *err)
 {
     const live_table *const live = job->live;
     const row_range rows = {region ? live->splits[region - 1] : (slice){0},
@@ -121,7 +121,7 @@ static bool compare_regions(void *context, size_t worker, error *err)
 {
     (void)worker;
     verification *const job = context;
-    rest *const client = rest_open(&job->gateway->rest, err);
+    rest_client *const client = rest_open(&job->gateway->rest, err);
     bool ok = client != NULL;
     for (size_t region; ok && (region = job->next_region++) < job->verdict->regions;)
         ok = keep_going(err) && compare_region(job, client, region, err);

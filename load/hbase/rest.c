@@ -16,7 +16,7 @@
 
 enum { HTTP_UNAUTHORIZED = 401, HTTP_FORBIDDEN = 403 };
 
-struct rest {
+struct rest_client {
     CURL *curl;
     char *base;   /* the URL without a closing slash */
     buffer shown; /* likewise without its password */
@@ -81,13 +81,13 @@ static bool set_credentials(CURL *curl, const rest_options *options, error *err)
     return true;
 }
 
-rest *rest_open(const rest_options *options, error *err)
+rest_client *rest_open(const rest_options *options, error *err)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_library);
     if (!check_url(options->url, err))
         return NULL;
-    rest *const self = memory_zeroed(1, sizeof *self);
+    rest_client *const self = memory_zeroed(1, sizeof *self);
     self->base = string_copy(options->url);
     for (char *end = strchr(self->base, '\0'); end[-1] == '/'; end--)
         end[-1] = '\0';
@@ -113,7 +113,7 @@ rest *rest_open(const rest_options *options, error *err)
     return self;
 }
 
-void rest_close(rest *self)
+void rest_close(rest_client *self)
 {
     if (!self)
         return;
@@ -125,7 +125,7 @@ void rest_close(rest *self)
     free(self);
 }
 
-static CURLcode perform(rest *self, const rest_request *request)
+static CURLcode perform(rest_client *self, const rest_request *request)
 {
     struct curl_slist *headers =
         curl_slist_append(NULL, request->wants_protobuf ? "Accept: application/x-protobuf"
@@ -149,12 +149,12 @@ static CURLcode perform(rest *self, const rest_request *request)
     return code;
 }
 
-static bool name_request(const rest *self, error *err)
+static bool name_request(const rest_client *self, error *err)
 {
     return error_wrap(err, "%s/%s", self->shown.ptr, self->path.ptr);
 }
 
-static bool refused(const rest *self, long status, error *err)
+static bool refused(const rest_client *self, long status, error *err)
 {
     const slice body = buffer_slice(&self->body);
     /* A proxy's page may echo the request, credentials and all; the gateway's own is plain text. */
@@ -171,7 +171,7 @@ static bool refused(const rest *self, long status, error *err)
     return name_request(self, err);
 }
 
-bool rest_send(rest *self, const rest_request *request, rest_reply *reply, error *err)
+bool rest_send(rest_client *self, const rest_request *request, rest_reply *reply, error *err)
 {
     buffer_assign(&self->path, slice_from_string(request->path));
     buffer_string(&self->path);
@@ -196,7 +196,7 @@ bool rest_send(rest *self, const rest_request *request, rest_reply *reply, error
            refused(self, reply->status, err);
 }
 
-bool rest_get_json(rest *self, const char *path, json_t **out, error *err)
+bool rest_get_json(rest_client *self, const char *path, json_t **out, error *err)
 {
     rest_reply reply = {0};
     *out = NULL;
@@ -208,7 +208,7 @@ bool rest_get_json(rest *self, const char *path, json_t **out, error *err)
     return *out || rest_reject_reply(self, err);
 }
 
-bool rest_reject_reply(const rest *self, error *err)
+bool rest_reject_reply(const rest_client *self, error *err)
 {
     error_set(err, ERROR_SYSTEM, "the answer is not one that HBase's REST gateway gives");
     error_hint(err, "--rest names the port of `hbase rest`, 8080 by default, not a web UI's");

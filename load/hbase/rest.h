@@ -6,7 +6,7 @@
 
 #include "base/buffer.h"
 
-typedef struct rest rest; /* one thread at a time */
+typedef struct rest_client rest_client; /* one thread at a time */
 
 /* A NULL or false field was not given. */
 typedef struct {
@@ -34,15 +34,15 @@ typedef struct {
 } rest_reply;
 
 /* Connects only when first asked for something. */
-rest *rest_open(const rest_options *options, error *err);
-void rest_close(rest *self); /* accepts NULL */
+rest_client *rest_open(const rest_options *options, error *err);
+void rest_close(rest_client *self); /* accepts NULL */
 
 /* Fails unless the status is one of success, or HTTP_NOT_FOUND. */
-bool rest_send(rest *self, const rest_request *request, rest_reply *reply, error *err);
+bool rest_send(rest_client *self, const rest_request *request, rest_reply *reply, error *err);
 /* `*out` is the caller's to release, or NULL if the gateway says that there is no such thing. */
-bool rest_get_json(rest *self, const char *path, json_t **out, error *err);
+bool rest_get_json(rest_client *self, const char *path, json_t **out, error *err);
 /* Records that the reply to the latest request makes no sense, and gives false. */
-bool rest_reject_reply(const rest *self, error *err);
+bool rest_reject_reply(const rest_client *self, error *err);
 
 /* Appends a table or family name, escaped for a path or a query. */
 void rest_escape(buffer *out, const char *name);
