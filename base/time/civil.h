@@ -18,6 +18,12 @@ typedef struct {
     int second;
 } civil_time;
 
+int civil_days_in_month(int year, int month);
+/* Days since 1970. */
+int64_t civil_to_days(int year, int month, int day);
+/* From 0, for Sunday. */
+int civil_weekday(int64_t days);
+
 bool civil_is_valid(const civil_time *time);
 /* Seconds since 1970, and back. */
 int64_t civil_to_seconds(const civil_time *time);
@@ -27,6 +33,11 @@ civil_time civil_from_seconds(int64_t seconds);
 static inline int64_t floor_divide(int64_t number, int64_t divisor)
 {
     return number / divisor - (number % divisor < 0);
+}
+
+static inline int64_t floor_remainder(int64_t number, int64_t divisor)
+{
+    return number % divisor + (number % divisor < 0 ? divisor : 0);
 }
 
 #endif

@@ -4,7 +4,11 @@
 
 #include <stdint.h>
 
+#include "base/bytes.h"
 #include "base/error.h"
+
+/* No offset from UTC is as great as this many seconds. */
+enum { ZONE_OFFSET_LIMIT = 26 * 3600 };
 
 /* Immutable, and kept until the process ends. Wherever one is taken, NULL is UTC. */
 typedef struct time_zone time_zone;
@@ -16,5 +20,21 @@ const time_zone *time_zone_find(const char *name, error *err);
 int64_t time_zone_to_local(const time_zone *zone, int64_t utc);
 /* False for a local time that daylight saving skipped; one that occurs twice is the earlier. */
 bool time_zone_to_utc(const time_zone *zone, int64_t local, int64_t *utc);
+/* The same, but only at an offset whose abbreviation is `abbreviation`, such as "CEST". */
+bool time_zone_to_utc_as(const time_zone *zone, int64_t local, slice abbreviation, int64_t *utc);
+
+/* A stretch of time with one offset. */
+typedef struct {
+    int64_t start; /* in UTC; INT64_MIN and INT64_MAX where there is no bound */
+    int64_t end;
+    int offset; /* seconds east */
+    const char *abbreviation;
+} zone_period;
+
+zone_period time_zone_period(const time_zone *zone, int64_t utc);
+const char *time_zone_name(const time_zone *zone);
+
+/* Consumes "+8", "-0330", "+05:30" or "+08:05:43". */
+bool take_utc_offset(slice *in, int *offset);
 
 #endif

@@ -29,7 +29,8 @@ typedef struct {
 
 /* NULL stays NULL, and blank text is NULL unless the type is string or bytes. A failure is
  * ERROR_DATA, with the value and a remedy: `"12x" is not an int32`. The result may borrow from
- * `in` or `memory`. */
+ * `in` or `memory`, and `out` may be `in`. A value of another kind than the type converts as its
+ * text form does, so an integer is a time only under epoch_ms or epoch_s. */
 bool value_convert(const conversion *to, const value *in, arena *memory, value *out, error *err);
 
 /* The fast way to do many. Stops at the first value that fails and returns its index, with `err`

@@ -5,6 +5,9 @@
 #include "base/bytes.h"
 #include "base/error.h"
 
+/* The greatest precision and scale, and the most digits in an unconstrained decimal. */
+enum { DECIMAL_DIGITS_MAX = 1000 };
+
 typedef enum {
     TYPE_UNKNOWN, /* the source declares none */
     TYPE_INT8,

@@ -48,8 +48,43 @@ static inline slice value_slice(const value *self)
     return slice_of(self->ptr, self->len);
 }
 
+/* The form that conversion gives to values of a type. */
+static inline value_form value_form_of(value_type type)
+{
+    switch (type.kind) {
+    case TYPE_FLOAT32:
+        return VALUE_FLOAT32;
+    case TYPE_FLOAT64:
+        return VALUE_FLOAT64;
+    case TYPE_DECIMAL:
+        return VALUE_DECIMAL;
+    case TYPE_BOOL:
+        return VALUE_BOOL;
+    case TYPE_BYTES:
+        return VALUE_BYTES;
+    case TYPE_DATE:
+        return VALUE_DATE;
+    case TYPE_TIMESTAMP:
+        return VALUE_TIMESTAMP;
+    case TYPE_TIMESTAMP_US:
+        return VALUE_TIMESTAMP_US;
+    default:
+        return type_is_signed(type) ? VALUE_INT : type_is_unsigned(type) ? VALUE_UINT : VALUE_TEXT;
+    }
+}
+
 /* Appends the text form; nothing for NULL. A VALUE_LOCAL_US has no "Z". */
 void value_append_text(buffer *out, const value *self);
+
+enum { VALUE_TEXT_MAX = 40 };
+
+static inline bool value_has_slice(const value *self)
+{
+    return self->form >= VALUE_TEXT && self->form <= VALUE_DECIMAL;
+}
+
+/* The text form without a buffer: the value's own bytes, or some written to `room`. */
+slice value_text(const value *self, uint8_t room[VALUE_TEXT_MAX]);
 
 /* Orders two values, neither NULL, that are both numbers (exactly, across forms), both times, both
  * booleans, or both text or bytes. NaN equals itself and is above every other number. */

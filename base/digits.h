@@ -1,0 +1,87 @@
+/* Decimal digits to numbers and back, several at a time. Nothing reads past a value's end. */
+#ifndef BASE_DIGITS_H
+#define BASE_DIGITS_H
+
+#include "base/bytes.h"
+
+enum { DIGITS_MAX = 20 /* of a uint64 */, DIGITS_SAFE = 19 /* any so many fit one */ };
+
+extern const uint64_t powers_of_ten[DIGITS_MAX];
+extern const char digit_pairs[201];
+
+/* Each put_ function returns the end of what it wrote. */
+
+static inline uint8_t *put_two_digits(uint8_t *out, unsigned number)
+{
+    memcpy(out, digit_pairs + 2 * number, 2);
+    return out + 2;
+}
+
+/* Exactly `width` digits, with leading zeros. */
+static inline uint8_t *put_digits(uint8_t *out, uint64_t number, size_t width)
+{
+    size_t left = width;
+    for (; left >= 2; left -= 2, number /= 100)
+        put_two_digits(out + left - 2, (unsigned)(number % 100));
+    if (left)
+        out[0] = (uint8_t)('0' + number % 10);
+    return out + width;
+}
+
+static inline size_t digit_count(uint64_t number)
+{
+    const size_t guess = (size_t)(64 - __builtin_clzll(number | 1)) * 1233 >> 12;
+    return guess + ((number | 1) >= powers_of_ten[guess]);
+}
+
+static inline uint8_t *put_unsigned(uint8_t *out, uint64_t number)
+{
+    return put_digits(out, number, digit_count(number));
+}
+
+static inline uint64_t magnitude_of(int64_t number)
+{
+    return number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
+}
+
+static inline uint8_t *put_signed(uint8_t *out, int64_t number)
+{
+    *out = '-';
+    return put_unsigned(out + (number < 0), magnitude_of(number));
+}
+
+/* Whether each byte of a word is at most 9. */
+static inline bool bytes_are_decimal(uint64_t word)
+{
+    return !((word | (word + 0x7676767676767676U)) & 0x8080808080808080U);
+}
+
+/* From 1 to 8 digits. Overlapping loads line them up at the top of one word. */
+static inline bool parse_short_digits(const uint8_t *text, size_t len, uint64_t *number)
+{
+    uint64_t word;
+    if (len >= 4) {
+        word = (uint64_t)(get_le32(text) ^ 0x30303030U) << (64 - 8 * len) |
+               (uint64_t)(get_le32(text + len - 4) ^ 0x30303030U) << 32;
+    } else {
+        word = (uint64_t)(text[0] ^ 0x30U) | (uint64_t)(text[len / 2] ^ 0x30U) << 8 |
+               (uint64_t)(text[len - 1] ^ 0x30U) << 16;
+        word <<= 64 - 8 * len;
+    }
+    const uint64_t pairs = (word * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ffU;
+    const uint64_t fours = (pairs * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffffU;
+    *number = (fours * (UINT64_C(10000) << 32 | 1)) >> 32;
+    return bytes_are_decimal(word);
+}
+
+bool parse_long_digits(const uint8_t *text, size_t len, uint64_t *number);
+
+/* False unless the text is from 1 to DIGITS_SAFE digits and nothing else. */
+static inline bool parse_digits(const uint8_t *text, size_t len, uint64_t *number)
+{
+    if (len - 1 < 8)
+        return parse_short_digits(text, len, number);
+    return parse_long_digits(text, len, number);
+}
+
+#endif
