@@ -12,14 +12,23 @@ typedef struct cursor cursor; /* one thread at a time; many may read one store *
 typedef enum {
     CURSOR_VISIBLE, /* the Puts that a read sees */
     CURSOR_MARKED,  /* those, and the newest delete marker of each column */
-    CURSOR_RAW,     /* every stored cell */
+    CURSOR_RAW,     /* every stored key, expired or not, from the newest load that has it */
 } cursor_view;
+
+/* A family's qualifiers from start up to, but without, stop. An empty bound is no bound. */
+typedef struct {
+    const char *family;
+    slice start;
+    slice stop;
+} column_span;
 
 /* Zeroed fields mean the defaults. Borrowed until the cursor is closed. */
 typedef struct {
     cursor_view view;
-    const char *family; /* only this one */
-    uint32_t versions;  /* of each column, at most the family's; 0 is all that it keeps */
+    const char *family;       /* only this one */
+    const column_span *spans; /* only these: by family, ascending and apart. NULL is all */
+    size_t span_count;
+    uint32_t versions; /* of each column, at most the family's unless raw; 0 is all */
     bool has_time_range;
     int64_t time_from; /* half-open */
     int64_t time_to;
@@ -30,6 +39,10 @@ typedef struct {
 /* Opens files only as it reaches them. Starts before the table's first cell. */
 cursor *cursor_open(const store *from, const stored_table *table, const cursor_options *options);
 void cursor_close(cursor *self); /* accepts NULL */
+
+/* Confines the cursor to these rows, which it copies, and puts it before their first cell. A range
+ * that can hold only one row (its stop is its start and a zero byte) asks the Bloom filters. */
+void cursor_set_rows(cursor *self, row_range rows);
 
 /* A cell lasts until the next call, and is NULL at the end. */
 

@@ -63,14 +63,23 @@ typedef struct {
 
 typedef struct {
     uint64_t generation; /* 0 for a store with no commit yet */
+    uint64_t last_load;  /* the highest number ever committed */
     stored_table *tables;
     size_t table_count;
     arena memory;
 } manifest;
 
+/* As the mapping and the manifest spell them, by enum value; ends with NULL. */
+extern const char *const publish_state_names[];
+
 /* NULL if there is none. "default:t" and "t" are one table. */
 stored_table *manifest_find_table(const manifest *self, const char *name);
 /* The sums over a load's files; rows and timestamps are left unset. */
 hfile_summary stored_load_totals(const stored_load *self);
+
+/* The manifest as a file holds it, and back. `out` starts zeroed; free its arena even on failure.
+ */
+bool manifest_encode(const manifest *self, buffer *out, error *err);
+bool manifest_decode(slice text, manifest *out, error *err);
 
 #endif

@@ -27,16 +27,18 @@ stored_table *store_find_table(const store *self, const char *name, error *err);
 
 /* The number for the loads of the next commit. */
 uint64_t store_next_load(const store *self);
-/* These three give strings to free, and are safe from any thread. */
+/* These four give strings to free, and are safe from any thread. */
+char *store_load_folder(const char *table, uint64_t load); /* NAMESPACE/TABLE/LOAD */
 char *store_load_path(const store *self, const char *table, uint64_t load);
-char *store_file_path(const store *self, const char *table, uint64_t load, const stored_file *file);
+char *store_file_path(const store *self, const char *table, uint64_t load,
+                      const stored_file *stored);
 /* A folder for sort runs, which is the loader's to make and remove: sweeping leaves it alone. */
 char *store_work_path(const store *self);
 
 /* Makes the folders for a load's `index`th file in a family, and starts it. Fills in the family and
- * name of `file`. Calls must not overlap. */
+ * name of `stored`. Calls must not overlap. */
 hfile_writer *store_start_file(store *self, const char *table, const stored_load *load,
-                               const family_settings *family, size_t index, stored_file *file,
+                               const family_settings *family, size_t index, stored_file *stored,
                                error *err);
 
 /* Syncs the new folders, then replaces the manifest with the next generation. May be repeated. */

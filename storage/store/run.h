@@ -1,0 +1,56 @@
+/* A run is the files of one family in one load, read as one sorted stream and cut down to the rows
+ * and columns that a cursor wants. Moving it costs nothing until its head is needed. */
+#ifndef STORAGE_STORE_RUN_H
+#define STORAGE_STORE_RUN_H
+
+#include "base/byte_range.h"
+#include "storage/store/cursor.h"
+
+/* What all the runs of a cursor share. */
+typedef struct {
+    const store *from;
+    const char *table;
+    read_stats *stats;
+    row_range rows;
+    bool one_row;
+} run_scope;
+
+typedef struct {
+    const cell *head; /* NULL at the end; &sought until run_settle */
+    hfile_reader *reader;
+    bool unchecked; /* every cell of the open file is wanted */
+    const run_scope *scope;
+    uint64_t load;
+    slice family;
+    const stored_file **files;
+    size_t file_count;
+    size_t file_at;
+    size_t file_open;
+    const column_span *spans; /* NULL for the whole family */
+    size_t span_count;
+    cell sought; /* no cell of the run is before this key */
+    cell stop;
+    buffer row;
+} file_run;
+
+static inline bool run_is_settled(const file_run *self)
+{
+    return self->head != &self->sought;
+}
+
+/* Moves to `key`, whose bytes must last until the run is settled or moved again. */
+void run_move(file_run *self, const cell *key);
+/* Takes one step toward a real head: afterwards the run is settled, or has moved further on. */
+bool run_settle(file_run *self, error *err);
+bool run_accept(file_run *self, error *err);
+/* Ends the run, and releases its file. */
+void run_close(file_run *self);
+
+/* Steps a settled run, which may leave it unsettled. */
+static inline bool run_next(file_run *self, error *err)
+{
+    return hfile_reader_next(self->reader, &self->head, err) &&
+           ((self->head && self->unchecked) || run_accept(self, err));
+}
+
+#endif
