@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 
 #include "base/suggest.h"
+#include "extract/csv/rejects.h"
+#include "extract/foreign.h"
 
 #pragma weak postgres_driver
 
@@ -20,8 +22,6 @@
 #pragma weak sqlldr_driver
 
 #pragma weak sqlplus_driver
-
-#pragma weak csv_driver
 
 #define HEAD_SIZE (64 * KIB)
 
@@ -170,10 +170,9 @@ const source_driver *probe_source(const source_options *options, arena *memory, 
         return driver;
     if ((probe->is_folder && !expand_folder(probe, memory, err)) || !open_first(probe, err))
         return NULL;
-    driver = named ? named : first_to_recognise(candidates, candidate_count, probe);
-    if (!driver) {
-        error_record(err, ERROR_USAGE, "cannot tell the format of %s", input_name(probe->first));
-        error_record_hint(err, "name it with source.format");
-    }
-    return driver;
+    if (!refuse_foreign(input_name(probe->first), probe->head, err))
+        return NULL;
+    if (csv_is_reject_file(probe->head))
+        return &csv_driver;
+    return named ? named : first_to_recognise(candidates, candidate_count, probe);
 }

@@ -1,0 +1,17 @@
+/* The backslash escapes of PostgreSQL's COPY text and MySQL's INTO OUTFILE. */
+#ifndef EXTRACT_CSV_BACKSLASH_H
+#define EXTRACT_CSV_BACKSLASH_H
+
+#include "base/bytes.h"
+
+/* The two disagree on \012: a newline to PostgreSQL, but NUL, "1" and "2" to MySQL. Neither writes
+ * what the other would misread, save for that, which only MySQL writes. */
+typedef enum { ESCAPES_EITHER, ESCAPES_COPY, ESCAPES_OUTFILE } escape_rules;
+
+/* Consumes what follows an escape character, which is not empty, and gives the byte it spells. */
+uint8_t backslash_take(slice *rest, escape_rules rules);
+
+/* One field of COPY text. `out` may be the field itself. Returns the end of what it wrote. */
+uint8_t *copy_text_unescape(uint8_t *out, slice field);
+
+#endif

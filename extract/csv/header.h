@@ -1,0 +1,18 @@
+/* Finds a file's header among its first records, or that it has none, and names its fields. */
+#ifndef EXTRACT_CSV_HEADER_H
+#define EXTRACT_CSV_HEADER_H
+
+#include "extract/csv/sniff.h"
+
+typedef struct {
+    const csv_record *record; /* NULL where the rows start at once */
+    /* By field, ending with NUL; spelled as declared, where they are. None if the file is empty. */
+    const slice *names;
+    size_t name_count;
+    size_t width; /* fields in a row; those without a name must be blank */
+} csv_header;
+
+bool csv_find_header(const csv_head *head, const csv_dialect *dialect, const csv_sample *sample,
+                     csv_header *out, error *err);
+
+#endif

@@ -1,0 +1,207 @@
+#include "extract/csv/layout.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "base/escape.h"
+#include "extract/csv/field.h"
+#include "extract/csv/rejects.h"
+#include "extract/csv/scan.h"
+#include "extract/foreign.h"
+
+#define HEAD_MIN (64 * KIB)
+#define HEAD_MAX (4 * MIB) /* the limit of a header */
+
+enum { HEAD_LINES = 4 };
+
+static bool discard(csv_layout *self, input *from, size_t size, error *err)
+{
+    uint8_t bin[4 * KIB];
+    self->offset += size;
+    for (size_t got = 1; size && got; size -= got)
+        if (!input_read(from, bin, size_min(size, sizeof bin), &got, err))
+            return false;
+    return true;
+}
+
+static size_t line_length(slice text)
+{
+    size_t length = 0;
+    while (length < text.len && text.ptr[length] != '\n' && text.ptr[length] != '\r')
+        length++;
+    return length;
+}
+
+static bool skip_line(csv_layout *self, input *from, bool *ended, error *err)
+{
+    slice text;
+    do {
+        if (!input_peek(from, KIB, &text, err))
+            return false;
+        text.len = line_length(text);
+        if (!discard(self, from, text.len, err))
+            return false;
+    } while (text.len);
+    if (!input_peek(from, 2, &text, err))
+        return false;
+    self->line++;
+    *ended = !text.len;
+    return discard(self, from, slice_equal(text, slice_from_string("\r\n")) ? 2 : !*ended, err);
+}
+
+/* The delimiter that Excel's `sep=;` line names, or NULL. */
+static const char *stated_delimiter(slice text, arena *memory)
+{
+    const size_t prefix = strlen("sep=");
+    slice line = slice_of(text.ptr, line_length(text));
+    if (line.len > 2 && line.ptr[0] == '"' && line.ptr[line.len - 1] == '"')
+        line = slice_of(line.ptr + 1, line.len - 2);
+    if (line.len <= prefix || strncasecmp((const char *)line.ptr, "sep=", prefix) != 0)
+        return NULL;
+    /* A spreadsheet that saves the line again pads it to the table's width. */
+    for (size_t at = prefix; at < line.len; at++)
+        if (line.ptr[at] != line.ptr[prefix] || isalnum(line.ptr[at]))
+            return NULL;
+    return arena_string(memory, slice_of(line.ptr + prefix, 1));
+}
+
+static bool skip_preamble(csv_layout *self, input *from, uint64_t lines, const char **stated,
+                          error *err)
+{
+    const slice mark = slice_from_string("\ufeff");
+    slice text;
+    if (!input_peek(from, mark.len, &text, err) ||
+        (slice_equal(text, mark) && !discard(self, from, mark.len, err)) ||
+        !input_peek(from, KIB, &text, err))
+        return false;
+    if ((*stated = stated_delimiter(text, &self->memory)) && !lines)
+        lines = 1;
+    for (bool ended = false; lines && !ended; lines--)
+        if (!skip_line(self, from, &ended, err))
+            return false;
+    return true;
+}
+
+static bool copy_head(input *from, csv_head *head, bool *is_whole, error *err)
+{
+    slice text;
+    for (size_t size = HEAD_MIN;; size *= 4) {
+        if (!input_peek(from, size, &text, err))
+            return false;
+        *is_whole = text.len < size;
+        if (*is_whole || size >= HEAD_MAX || count_line_feeds(text) >= HEAD_LINES)
+            break;
+    }
+    uint8_t *const copy = arena_bytes(head->memory, text.len + 1);
+    *put_slice(copy, text) = '\n';
+    head->text = slice_of(copy, text.len + (*is_whole && text.len && copy[text.len - 1] != '\n'));
+    return true;
+}
+
+static void add_telltale(csv_layout *self, slice name)
+{
+    const uint64_t length = UINT64_C(1) << name.len % 64;
+    if (!name.len)
+        return;
+    self->telltales[tolower(name.ptr[0])] |= length;
+    self->telltales[toupper(name.ptr[0])] |= length;
+}
+
+static void find_telltales(csv_layout *self)
+{
+    for (const char *first = " \t\n\v\f\r\x1a\xc2\xef\xe3"; *first; first++)
+        self->telltales[(uint8_t)*first] = UINT64_MAX;
+    const csv_record *const header = self->header.record;
+    for (size_t at = 0; header && at < header->width; at++) {
+        add_telltale(self, header->cells[at]);
+        add_telltale(self, header->raw[at]);
+    }
+    for (size_t at = 0; at < self->header.name_count; at++)
+        add_telltale(self, self->header.names[at]);
+}
+
+static bool judge_head(csv_layout *self, const csv_head *head, const char *stated, error *err)
+{
+    csv_sample sample;
+    if (!csv_sniff(head, stated, &self->dialect, &sample, err) ||
+        !csv_find_header(head, &self->dialect, &sample, &self->header, err))
+        return false;
+    self->is_empty = !sample.count;
+    return true;
+}
+
+bool csv_layout_read(csv_layout *self, input *from, const source_options *options, notices *said,
+                     error *err)
+{
+    csv_head head = {
+        .name = input_name(from), .options = options, .said = said, .memory = &self->memory};
+    const char *stated = NULL;
+    bool is_whole = false;
+    self->line = 1;
+    if (!input_peek(from, HEAD_MIN, &head.text, err) || !refuse_foreign(head.name, head.text, err))
+        return false;
+    const bool is_rejects = csv_is_reject_file(head.text);
+    if ((!is_rejects && !input_set_encoding(from, options->encoding, err)) ||
+        !skip_preamble(self, from, is_rejects ? 0 : options->skip, &stated, err) ||
+        !copy_head(from, &head, &is_whole, err))
+        return false;
+    head.line = self->line;
+    if (is_rejects)
+        csv_read_reject_header(&head, &self->dialect, &self->header, &self->types);
+    else if (!judge_head(self, &head, stated, err))
+        return false;
+    find_telltales(self);
+    const csv_record *const header = self->header.record;
+    if (!header)
+        return true;
+    self->line += header->lines_through;
+    return discard(self, from, header->end, err);
+}
+
+row_schema csv_layout_schema(const csv_layout *self, const source_options *options, arena *memory)
+{
+    const size_t count = self->header.name_count;
+    /* Where all are declared, the file's own order of them changes nothing. */
+    const bool as_declared = !self->types && options->column_count == count;
+    row_column *const columns = arena_zeroed(memory, count, sizeof *columns);
+    for (size_t at = 0; at < count; at++) {
+        columns[at].name =
+            arena_string(memory, as_declared ? slice_from_string(options->columns[at].name)
+                                             : self->header.names[at]);
+        if (self->types)
+            columns[at].type = self->types[at];
+    }
+    return (row_schema){.columns = columns, .column_count = count, .nulls_applied = true};
+}
+
+bool csv_layout_bind(csv_layout *self, const char *name, const row_schema *schema, notices *said,
+                     error *err)
+{
+    if (self->is_empty && !self->header.name_count) {
+        self->header.width = 0;
+        return true;
+    }
+    const size_t count = self->header.name_count;
+    size_t *const columns = arena_zeroed(&self->memory, self->header.width, sizeof *columns);
+    slice *const unbound = arena_zeroed(&self->memory, count, sizeof *unbound);
+    memcpy(unbound, self->header.names, count * sizeof *unbound);
+    for (size_t at = 0; at < self->header.width; at++)
+        columns[at] = NO_COLUMN;
+    self->columns = columns;
+    for (size_t at = 0; at < schema->column_count && !self->is_empty; at++) {
+        const size_t field =
+            csv_find_name(slice_from_string(schema->columns[at].name), unbound, count);
+        if (field == count) {
+            error_record(err, ERROR_DATA, "%s has no column \"%s\", which the first file has", name,
+                         schema->columns[at].name);
+            return error_hint(err, "load files with other columns on their own");
+        }
+        columns[field] = at;
+        unbound[field].len = 0;
+    }
+    for (size_t at = 0; at < count && !self->is_empty; at++)
+        if (unbound[at].len)
+            notice(said, "%s: skipped its column \"%s\", which the first file lacks", name,
+                   clip(unbound[at]).text);
+    return true;
+}

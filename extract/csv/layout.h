@@ -1,0 +1,33 @@
+/* All that the start of one file settles: its dialect, its header, and where its fields go. */
+#ifndef EXTRACT_CSV_LAYOUT_H
+#define EXTRACT_CSV_LAYOUT_H
+
+#include "base/row_batch.h"
+#include "extract/csv/header.h"
+#include "extract/input/input.h"
+
+#define NO_COLUMN SIZE_MAX
+
+typedef struct {
+    csv_dialect dialect;
+    csv_header header;
+    const value_type *types; /* by name, in a reject file; else NULL */
+    const size_t *columns;   /* by field: the schema's, or NO_COLUMN */
+    uint64_t offset;         /* of the first row */
+    uint64_t line;
+    bool is_empty; /* not even a header */
+    /* By first byte, a bit for each length (modulo 64) of a cell that could be blank or a name. */
+    uint64_t telltales[UINT8_MAX + 1];
+    arena memory;
+} csv_layout;
+
+/* Reads `from` up to its first row. The caller frees `memory`, on failure too. */
+bool csv_layout_read(csv_layout *self, input *from, const source_options *options, notices *said,
+                     error *err);
+/* The first file's columns are the source's. */
+row_schema csv_layout_schema(const csv_layout *self, const source_options *options, arena *memory);
+/* Sets `columns`. Fails if the file lacks one of the schema's. */
+bool csv_layout_bind(csv_layout *self, const char *name, const row_schema *schema, notices *said,
+                     error *err);
+
+#endif

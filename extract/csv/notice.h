@@ -1,0 +1,18 @@
+/* Warnings about what was skipped or assumed. A glob may give one for each of thousands of files,
+ * so only the first few are passed on. Any thread may give one. */
+#ifndef EXTRACT_CSV_NOTICE_H
+#define EXTRACT_CSV_NOTICE_H
+
+#include <stdatomic.h>
+
+#include "base/error.h"
+
+typedef struct {
+    atomic_size_t count;
+} notices;
+
+void notice(notices *self, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Says how many were held back. */
+void notices_finish(notices *self);
+
+#endif

@@ -1,0 +1,11 @@
+/* Files that people take for exports, but that are not text. */
+#ifndef EXTRACT_FOREIGN_H
+#define EXTRACT_FOREIGN_H
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+/* Fails if `head` starts such a file, saying what it is and how to get a readable one. */
+bool refuse_foreign(const char *name, slice head, error *err);
+
+#endif
