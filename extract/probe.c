@@ -9,10 +9,6 @@
 #include "extract/csv/rejects.h"
 #include "extract/foreign.h"
 
-#pragma weak postgres_driver
-
-#pragma weak mysql_driver
-
 #pragma weak pg_dump_driver
 
 #pragma weak mysqldump_driver

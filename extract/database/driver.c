@@ -1,0 +1,223 @@
+#include "extract/database/driver.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/warning.h"
+#include "extract/database/database.h"
+#include "extract/database/link.h"
+#include "extract/database/relation.h"
+#include "extract/database/tables.h"
+
+bool db_recognise(const char *const *schemes, const source_probe *probe)
+{
+    for (; *schemes; schemes++) {
+        const size_t length = strlen(*schemes);
+        if (strncmp(probe->from, *schemes, length) == 0 &&
+            strncmp(probe->from + length, "://", 3) == 0)
+            return true;
+    }
+    return false;
+}
+
+static const char *table_wanted(const source_options *options)
+{
+    if (options->query)
+        return NULL;
+    return options->table ? options->table : options->default_table;
+}
+
+static bool names_a_schema(const source_options *options)
+{
+    const char *const table = table_wanted(options);
+    return table && strchr(table, '.');
+}
+
+static bool resolve(db_link *link, const db_listing *listing, db_relation *relation, arena *memory,
+                    error *err)
+{
+    if (relation->options->query)
+        return db_relation_of_query(link, relation, memory, err);
+    const char *const wanted = table_wanted(relation->options);
+    if (!wanted)
+        return error_set(err, ERROR_USAGE, "a database source needs a `table` or a `query`");
+    const db_table *const table = db_find_table(listing, wanted, memory, err);
+    if (table)
+        db_relation_of_table(link, table, relation, memory);
+    return table != NULL;
+}
+
+static bool resolve_all(db_plan *plan, const source_options *options, error *err)
+{
+    bool in_every_schema = false;
+    for (size_t at = 0; at < plan->relation_count; at++)
+        in_every_schema |= names_a_schema(&options[at]);
+    db_listing listing;
+    if (!db_list_tables(plan->links[0], in_every_schema, &plan->memory, &listing, err))
+        return false;
+    plan->relations = arena_zeroed(&plan->memory, plan->relation_count, sizeof *plan->relations);
+    for (size_t at = 0; at < plan->relation_count; at++) {
+        plan->relations[at].options = &options[at];
+        if (!resolve(plan->links[0], &listing, &plan->relations[at], &plan->memory, err))
+            return false;
+    }
+    return true;
+}
+
+void *db_open(const db_engine *engine, const source_request *request, error *err)
+{
+    database *const self = memory_zeroed(1, sizeof *self);
+    pthread_mutex_init(&self->lock, NULL);
+    self->batch_bytes = size_min(request->reader_memory / 4, MIB);
+    db_plan *const plan = &self->plan;
+    plan->uri = request->relations->from;
+    plan->relation_count = request->relation_count;
+    plan->links_wanted = size_max(1, size_min(request->reader_count, DB_LINKS_MAX));
+    self->tallies = arena_zeroed(&plan->memory, plan->relation_count, sizeof *self->tallies);
+    if ((plan->links[0] = db_connect(engine, plan->uri, err)))
+        plan->link_count = 1;
+    if (plan->link_count && resolve_all(plan, request->relations, err) &&
+        engine->begin(plan, err)) {
+        db_list_tasks(self);
+        return self;
+    }
+    db_close(self);
+    return NULL;
+}
+
+void db_close(void *state)
+{
+    database *const self = state;
+    for (size_t at = self->links_taken; at < self->plan.link_count; at++)
+        db_disconnect(self->plan.links[at]);
+    for (size_t at = 0; at < self->plan.relation_count; at++)
+        free(self->tallies[at].high_mark);
+    pthread_mutex_destroy(&self->lock);
+    arena_free(&self->plan.memory);
+    free(self);
+}
+
+const row_schema *db_schema(void *state, size_t relation, error *err)
+{
+    (void)err;
+    const database *const self = state;
+    return &self->plan.relations[relation].schema;
+}
+
+static void report_tallies(const database *self, source_tally *tallies)
+{
+    for (size_t at = 0; at < self->plan.relation_count; at++) {
+        const db_tally *const tally = &self->tallies[at];
+        const char *const old_mark = self->plan.relations[at].options->watermark_from;
+        tallies[at] = (source_tally){
+            .counted = true,
+            .count = tally->count,
+            .high_mark = tally->high_mark ? tally->high_mark : old_mark,
+        };
+    }
+}
+
+bool db_finish(void *state, source_tally *tallies, error *err)
+{
+    database *const self = state;
+    if (self->tasks_done < self->task_count)
+        return error_set(err, ERROR_SYSTEM, "the database was not read to its end");
+    /* The links that no reader came for would keep their locks through the rest of the job. */
+    for (; self->links_taken < self->plan.link_count; self->links_taken++)
+        db_disconnect(self->plan.links[self->links_taken]);
+    report_tallies(self, tallies);
+    return true;
+}
+
+bool db_count(void *state, source_tally *tallies, error *err)
+{
+    database *const self = state;
+    for (size_t at = 0; at < self->plan.relation_count; at++)
+        if (!self->tallies[at].counted && !db_take_tally(self, self->plan.links[0], at, err))
+            return false;
+    report_tallies(self, tallies);
+    return true;
+}
+
+void db_describe_place(const void *state, size_t relation, row_place place, buffer *out)
+{
+    const database *const self = state;
+    const db_relation *const read = &self->plan.relations[relation];
+    buffer_append_string(out, read->label);
+    if (!read->placed_by_key) {
+        buffer_printf(out, ", row %" PRIu64, place.line);
+        if (read->range_count)
+            buffer_printf(out, " of range %" PRIu32, place.part);
+        return;
+    }
+    const row_column *const key = &read->schema.columns[read->schema.primary_key[0]];
+    const value number = {.u = place.line,
+                          .form = type_is_signed(key->type) ? VALUE_INT : VALUE_UINT};
+    buffer_printf(out, ", %s = ", key->name);
+    value_append_text(out, &number);
+}
+
+/* The mean over the relations, since their sizes become known only one by one. */
+double db_progress(const void *state)
+{
+    const database *const self = state;
+    double sum = 0;
+    for (size_t at = 0; at < self->plan.relation_count; at++) {
+        const db_tally *const tally = &self->tallies[at];
+        const uint64_t read = tally->rows_read;
+        if (tally->counted)
+            sum += read >= tally->count ? 1 : (double)read / (double)tally->count;
+    }
+    return sum / (double)self->plan.relation_count;
+}
+
+static bool add_schema(db_link *link, db_relation *relation, arena *memory, row_schema **schemas,
+                       size_t *count, error *err)
+{
+    if (!db_prepare(link, relation, memory, err))
+        return false;
+    *schemas = arena_array_grow(memory, *schemas, *count, sizeof **schemas);
+    (*schemas)[(*count)++] = relation->schema;
+    return true;
+}
+
+static bool add_every_schema(db_link *link, const db_listing *listing,
+                             const source_options *options, arena *memory, row_schema **schemas,
+                             size_t *count, error *err)
+{
+    for (size_t at = 0; at < listing->count; at++) {
+        const db_table *const table = &listing->tables[at];
+        if (!table->is_listed)
+            continue;
+        db_relation relation = {.options = options};
+        db_relation_of_table(link, table, &relation, memory);
+        if (!table->is_readable)
+            warning("%s is left out: this account may not read it", relation.label);
+        else if (!add_schema(link, &relation, memory, schemas, count, err))
+            return false;
+    }
+    if (*count)
+        return true;
+    error_record(err, ERROR_USAGE, "the database has no tables that this account can read");
+    return error_hint(err, "check the database's name in the address; name a view with --table");
+}
+
+bool db_catalog(const db_engine *engine, const source_options *options, arena *memory,
+                const row_schema **schemas, size_t *count, error *err)
+{
+    db_link *const link = db_connect(engine, options->from, err);
+    db_listing listing;
+    row_schema *found = NULL;
+    *count = 0;
+    bool ok = link && db_list_tables(link, names_a_schema(options), memory, &listing, err);
+    if (ok && (options->table || options->query)) {
+        db_relation relation = {.options = options};
+        ok = resolve(link, &listing, &relation, memory, err) &&
+             add_schema(link, &relation, memory, &found, count, err);
+    } else if (ok) {
+        ok = add_every_schema(link, &listing, options, memory, &found, count, err);
+    }
+    db_disconnect(link);
+    *schemas = found;
+    return ok;
+}

@@ -1,0 +1,109 @@
+/* What differs between live PostgreSQL and MySQL. The rest of this folder is what they share.
+ *
+ * A database source is a few connections that see one snapshot, and a list of tasks that they take
+ * in turn: counting a relation, or scanning one of its ranges. */
+#ifndef EXTRACT_DATABASE_ENGINE_H
+#define EXTRACT_DATABASE_ENGINE_H
+
+#include "extract/source.h"
+#include "extract/sql/types.h"
+
+typedef struct db_engine db_engine;
+
+/* Each engine's own connection begins with this. One thread at a time. */
+typedef struct {
+    const db_engine *engine;
+} db_link;
+
+/* A small result, as text. */
+typedef struct {
+    size_t row_count;
+    size_t column_count;
+    const char **cells; /* by row, then column; NULL is SQL's */
+} db_answer;
+
+static inline const char *db_cell(const db_answer *self, size_t row, size_t column)
+{
+    return self->cells[row * self->column_count + column];
+}
+
+typedef struct {
+    const char *schema;
+    const char *name;
+    bool is_visible; /* its bare name finds it */
+    bool is_listed;  /* a table of the user's own, and so part of "all tables" */
+    bool is_readable;
+} db_table;
+
+/* All the SQL here is ready to use: names and values in it are quoted. */
+typedef struct {
+    const source_options *options;
+    const db_table *table; /* NULL for a query */
+    const char *query;     /* NULL for a table */
+    const char *label;     /* for messages */
+    const char *from;      /* what follows FROM: the table's name, or the query in parentheses */
+    const char *filter;    /* `where` and the watermark, as one condition; or NULL */
+    const char *mark_sql;  /* gives the new high mark; or NULL */
+
+    /* Filled by the engine's describe, the primary key aside. */
+    row_schema schema;
+    const sql_type *types; /* by column */
+    const char *select_list;
+    const void *decoding; /* the engine's own */
+
+    /* Filled by db_split. With no ranges, one connection counts the relation and reads it whole. */
+    const char *const *ranges; /* conditions; each possible row meets exactly one */
+    size_t range_count;
+
+    bool placed_by_key; /* a place's line is the row's integer primary key */
+} db_relation;
+
+enum { DB_LINKS_MAX = 16 };
+
+typedef struct {
+    const char *uri;
+    db_relation *relations;
+    size_t relation_count;
+    db_link *links[DB_LINKS_MAX];
+    size_t link_count;
+    size_t links_wanted;
+    bool others_only_scan; /* links after the first may read only the relations that have ranges */
+    arena memory;
+} db_plan;
+
+struct db_engine {
+    const char *name;
+    char name_quote;
+
+    /* Blocks; see db_connect. The session is read-only, and set to print values one way. */
+    db_link *(*connect)(const char *uri, error *err);
+    /* Also stops a statement that is still running. */
+    void (*disconnect)(db_link *link);
+    /* Runs one statement. Like every call that waits, it heeds keep_going. */
+    bool (*ask)(db_link *link, const char *sql, arena *memory, db_answer *answer, error *err);
+    const char *(*literal)(arena *memory, const char *text);
+
+    /* A statement that gives the fields of db_table, with 1 and 0 for the flags. */
+    const char *(*tables_sql)(bool in_every_schema);
+    /* A statement that gives the names of the primary key's columns, in order. */
+    const char *(*key_sql)(arena *memory, const db_table *table);
+    /* A query as it must stand in FROM to keep its order. */
+    const char *(*subquery)(db_link *link, const char *query, arena *memory);
+    bool (*describe)(db_link *link, db_relation *relation, arena *memory, error *err);
+    /* The type that a watermark column's mark is cast to. */
+    const char *(*mark_type)(arena *memory, sql_type type);
+    /* Holds for a value of the column that can serve as a mark: not infinite, not a zero date. */
+    const char *(*mark_is_usable)(arena *memory, const char *column, sql_type type);
+
+    /* Starts the snapshot on the first link, prepares and splits each relation there, and adds the
+     * links that can share it. Each link holds its tables' locks from then on. */
+    bool (*begin)(db_plan *plan, error *err);
+
+    /* `range` may be NULL. */
+    bool (*scan_start)(db_link *link, const db_relation *relation, const char *range, error *err);
+    /* Sets row `row` of the batch and gives its size in bytes, or sets `ended`. */
+    bool (*scan_row)(db_link *link, row_batch *batch, size_t row, size_t *size, bool *ended,
+                     error *err);
+};
+
+#endif

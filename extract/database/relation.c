@@ -1,0 +1,137 @@
+#include "extract/database/relation.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+#include "extract/database/link.h"
+#include "extract/database/tables.h"
+#include "extract/database/watermark.h"
+
+/* Several ranges for each reader even out their ends. A filter may be served by an index, which
+ * every range would walk again. */
+enum { RANGES_PER_LINK = 8, FILTERED_RANGES_PER_LINK = 2 };
+
+void db_relation_of_table(const db_link *link, const db_table *table, db_relation *self,
+                          arena *memory)
+{
+    self->table = table;
+    self->schema.name = db_table_label(table, memory);
+    self->label = arena_format(memory, "table %s", self->schema.name);
+    self->from = arena_format(memory, "%s.%s", db_name(link, memory, table->schema),
+                              db_name(link, memory, table->name));
+}
+
+static const char *without_terminator(const char *sql, arena *memory)
+{
+    size_t length = strlen(sql);
+    while (length && (sql[length - 1] == ';' || isspace((unsigned char)sql[length - 1])))
+        length--;
+    return arena_string(memory, slice_of(sql, length));
+}
+
+bool db_relation_of_query(db_link *link, db_relation *self, arena *memory, error *err)
+{
+    const char *const entry = self->options->default_table;
+    self->label = entry ? arena_format(memory, "the query for %s", entry) : "the query";
+    self->query = without_terminator(self->options->query, memory);
+    if (!*self->query)
+        return error_set(err, ERROR_USAGE, "%s is empty", self->label);
+    self->from = link->engine->subquery(link, self->query, memory);
+    return true;
+}
+
+static bool check_names_differ(const row_schema *schema, error *err)
+{
+    for (size_t at = 0; at < schema->column_count; at++)
+        for (size_t before = 0; before < at; before++)
+            if (strcmp(schema->columns[at].name, schema->columns[before].name) == 0) {
+                error_record(err, ERROR_USAGE, "two columns are called \"%s\"",
+                             schema->columns[at].name);
+                return error_hint(err, "give one of them another name with AS");
+            }
+    return true;
+}
+
+static bool find_primary_key(db_link *link, db_relation *self, arena *memory, error *err)
+{
+    row_schema *const schema = &self->schema;
+    db_answer names;
+    if (!link->engine->ask(link, link->engine->key_sql(memory, self->table), memory, &names, err))
+        return false;
+    size_t *const key = arena_zeroed(memory, names.row_count, sizeof *key);
+    schema->primary_key = key;
+    schema->primary_key_count = 0;
+    for (size_t part = 0; part < names.row_count; part++)
+        for (size_t at = 0; at < schema->column_count; at++)
+            if (strcmp(db_cell(&names, part, 0), schema->columns[at].name) == 0)
+                key[schema->primary_key_count++] = at;
+    if (schema->primary_key_count == 1) {
+        const value_type type = schema->columns[key[0]].type;
+        self->placed_by_key = type_is_signed(type) || type_is_unsigned(type);
+    }
+    return true;
+}
+
+bool db_prepare(db_link *link, db_relation *self, arena *memory, error *err)
+{
+    /* The line end closes a comment that the user's SQL may finish with. */
+    const char *const where = self->options->where;
+    self->filter = where ? arena_format(memory, "(%s\n)", without_terminator(where, memory)) : NULL;
+    const bool ok = link->engine->describe(link, self, memory, err) &&
+                    (self->table ? find_primary_key(link, self, memory, err)
+                                 : check_names_differ(&self->schema, err)) &&
+                    (!self->options->watermark_column || db_watermark(link, self, memory, err));
+    return ok || error_wrap(err, "%s", self->label);
+}
+
+const char *db_select(const db_relation *self, const char *list, const char *condition,
+                      arena *memory)
+{
+    return arena_format(memory, "SELECT %s FROM %s%s%s%s%s", list, self->from,
+                        self->filter || condition ? " WHERE " : "",
+                        self->filter ? self->filter : "", self->filter && condition ? " AND " : "",
+                        condition ? condition : "");
+}
+
+bool db_touch(db_link *link, const db_relation *self, error *err)
+{
+    arena memory = {0};
+    const char *const sql =
+        arena_format(&memory, "%s LIMIT 0", db_select(self, "*", NULL, &memory));
+    const bool ok = db_execute(link, sql, err) || error_wrap(err, "%s", self->label);
+    arena_free(&memory);
+    return ok;
+}
+
+size_t db_ranges_wanted(const db_plan *plan, const db_relation *self, uint64_t units)
+{
+    if (plan->links_wanted == 1)
+        return 1;
+    const size_t each = self->filter ? FILTERED_RANGES_PER_LINK : RANGES_PER_LINK;
+    return size_max(1, size_min(units, plan->links_wanted * each));
+}
+
+void db_split(db_relation *self, const char *column, const char *const *bounds, size_t bound_count,
+              arena *memory)
+{
+    if (!bound_count)
+        return;
+    const char **const ranges = arena_zeroed(memory, bound_count + 1, sizeof *ranges);
+    ranges[0] = arena_format(memory, "%s < %s", column, bounds[0]);
+    for (size_t at = 1; at < bound_count; at++)
+        ranges[at] = arena_format(memory, "%s >= %s AND %s < %s", column, bounds[at - 1], column,
+                                  bounds[at]);
+    ranges[bound_count] = arena_format(memory, "%s >= %s", column, bounds[bound_count - 1]);
+    self->ranges = ranges;
+    self->range_count = bound_count + 1;
+}
+
+bool db_wants_time_as_text(const db_relation *self, const char *column, value_type type)
+{
+    for (size_t at = 0; type_is_time(type) && at < self->options->column_count; at++) {
+        const declared_column *const declared = &self->options->columns[at];
+        if (declared->type.kind == TYPE_STRING && strcasecmp(declared->name, column) == 0)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,31 @@
+/* From a mapping's `source` to the SQL that reads it. */
+#ifndef EXTRACT_DATABASE_RELATION_H
+#define EXTRACT_DATABASE_RELATION_H
+
+#include "extract/database/engine.h"
+
+/* These two say what is read; one of them comes first. */
+void db_relation_of_table(const db_link *link, const db_table *table, db_relation *self,
+                          arena *memory);
+bool db_relation_of_query(db_link *link, db_relation *self, arena *memory, error *err);
+
+/* Finds the columns and the primary key, and works out the filter. Reads no rows. */
+bool db_prepare(db_link *link, db_relation *self, arena *memory, error *err);
+
+/* "SELECT list FROM ... WHERE filter AND condition". `condition` may be NULL. */
+const char *db_select(const db_relation *self, const char *list, const char *condition,
+                      arena *memory);
+
+/* Takes the locks that reading it needs, which last as long as the transaction. */
+bool db_touch(db_link *link, const db_relation *self, error *err);
+
+/* How many ranges suit a relation that holds `units` times the least work worth a range. */
+size_t db_ranges_wanted(const db_plan *plan, const db_relation *self, uint64_t units);
+/* Cuts it where `column` reaches each bound. They ascend; the outer ranges are open-ended. */
+void db_split(db_relation *self, const char *column, const char *const *bounds, size_t bound_count,
+              arena *memory);
+
+/* Whether the mapping overrides a time column with `string`, which then gets the server's text. */
+bool db_wants_time_as_text(const db_relation *self, const char *column, value_type type);
+
+#endif

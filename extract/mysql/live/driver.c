@@ -1,0 +1,96 @@
+/* mysql://, for MySQL and MariaDB. */
+#include "extract/database/driver.h"
+
+#include "extract/mysql/live/link.h"
+#include "extract/mysql/live/scan.h"
+#include "extract/mysql/live/snapshot.h"
+
+/* An account sees only the tables that it has some right to. With no database in the address, all
+ * but the server's own are listed. */
+#define TABLES_SQL                                                                                 \
+    "SELECT table_schema, table_name, hex(table_schema) <=> hex(database()), "                     \
+    "table_type IN ('BASE TABLE', 'SYSTEM VERSIONED') AND coalesce(table_schema = database(), "    \
+    "table_schema NOT IN ('mysql', 'sys', 'information_schema', 'performance_schema')), 1 "        \
+    "FROM information_schema.tables "
+
+static const char *tables_sql(bool in_every_schema)
+{
+    return in_every_schema ? TABLES_SQL "ORDER BY 1, 2"
+                           : TABLES_SQL
+               "WHERE database() IS NULL OR table_schema = database() ORDER BY 1, 2";
+}
+
+static const char *key_sql(arena *memory, const db_table *table)
+{
+    return arena_format(memory,
+                        "SELECT column_name FROM information_schema.statistics "
+                        "WHERE %s AND index_name = 'PRIMARY' ORDER BY seq_in_index",
+                        my_table_condition(memory, table));
+}
+
+/* The server drops a subquery's ORDER BY unless it has a LIMIT, and refuses a second LIMIT. */
+static const char *subquery(db_link *link, const char *query, arena *memory)
+{
+    const char *const limited = arena_format(memory, "%s\nLIMIT 18446744073709551615", query);
+    error ignored;
+    const bool is_valid =
+        strcasestr(query, "order") && my_prepare(my_link_of(link), limited, &ignored);
+    return arena_format(memory, "(%s\n) AS query", is_valid ? limited : query);
+}
+
+static const char *mark_type(arena *memory, sql_type type)
+{
+    return type_is_time(type.type) ? "DATETIME(6)"
+                                   : arena_format(memory, "DECIMAL(65,%d)", type.type.scale);
+}
+
+static const char *mark_is_usable(arena *memory, const char *column, sql_type type)
+{
+    if (!type_is_time(type.type))
+        return "TRUE";
+    return arena_format(memory, "%s - INTERVAL 1 SECOND IS NOT NULL", column);
+}
+
+const db_engine my_engine = {
+    .name = "MySQL",
+    .name_quote = '`',
+    .connect = my_connect,
+    .disconnect = my_disconnect,
+    .ask = my_ask,
+    .literal = my_literal,
+    .tables_sql = tables_sql,
+    .key_sql = key_sql,
+    .subquery = subquery,
+    .describe = my_describe,
+    .mark_type = mark_type,
+    .mark_is_usable = mark_is_usable,
+    .begin = my_begin,
+    .scan_start = my_scan_start,
+    .scan_row = my_scan_row,
+};
+
+static bool recognise(const source_probe *probe)
+{
+    static const char *const schemes[] = {"mysql", "mariadb", NULL};
+    return db_recognise(schemes, probe);
+}
+
+static void *open_source(const source_request *request, source_probe *probe, error *err)
+{
+    (void)probe;
+    return db_open(&my_engine, request, err);
+}
+
+static bool catalog(const source_options *options, source_probe *probe, arena *memory,
+                    const row_schema **schemas, size_t *count, error *err)
+{
+    (void)probe;
+    return db_catalog(&my_engine, options, memory, schemas, count, err);
+}
+
+const source_driver mysql_driver = {
+    .recognise = recognise,
+    .open = open_source,
+    .catalog = catalog,
+    DB_DRIVER_MEMBERS,
+};

@@ -1,0 +1,275 @@
+#include "extract/mysql/live/link.h"
+
+#include <errno.h>
+#include <mysqld_error.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/socket.h>
+
+#include "base/escape.h"
+#include "base/workers.h"
+#include "extract/database/link.h"
+
+enum { KILL_TIMEOUT_SECONDS = 2 };
+
+typedef enum {
+    TLS_DISABLED,
+    TLS_PREFERRED,
+    TLS_REQUIRED,
+    TLS_VERIFY_CA,
+    TLS_VERIFY_IDENTITY
+} tls_mode;
+
+/* Text in UTF-8, times in UTC, CHAR without padding, and no limit that cuts a long read short. */
+static const char *const session_sql[] = {
+    "SET NAMES utf8mb4",
+    ("SET time_zone = '+00:00', sql_mode = REPLACE(@@sql_mode, 'PAD_CHAR_TO_FULL_LENGTH', ''), "
+     "sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_auto_is_null = 0, "
+     "net_write_timeout = 86400, wait_timeout = 86400, autocommit = 1"),
+    "SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY",
+};
+
+static error_kind kind_of_failure(unsigned number, const char *state)
+{
+    switch (number) {
+    case ER_DBACCESS_DENIED_ERROR:
+    case ER_TABLEACCESS_DENIED_ERROR:
+    case ER_COLUMNACCESS_DENIED_ERROR:
+    case ER_PROCACCESS_DENIED_ERROR:
+    case ER_SPECIFIC_ACCESS_DENIED_ERROR:
+    case ER_USER_LIMIT_REACHED:
+    case ER_TOO_MANY_USER_CONNECTIONS:
+    case ER_BAD_DB_ERROR:
+        return ERROR_SYSTEM;
+    case ER_NO_DB_ERROR:
+    case ER_NON_UNIQ_ERROR:
+    case ER_CANT_EXECUTE_IN_READ_ONLY_TRANSACTION:
+        return ERROR_USAGE;
+    default:
+        if (strncmp(state, "42", 2) == 0)
+            return ERROR_USAGE;
+        return strncmp(state, "22", 2) == 0 ? ERROR_DATA : ERROR_SYSTEM;
+    }
+}
+
+static bool report(my_link *self, unsigned number, const char *state, const char *text, error *err)
+{
+    if (!keep_going(err)) {
+        self->was_interrupted = true;
+        return false;
+    }
+    error_record(err, kind_of_failure(number, state), "MySQL: %s", text);
+    if (number == ER_DUP_FIELDNAME)
+        error_record_hint(err, "give one of the two columns another name with AS");
+    return false;
+}
+
+static bool fail(my_link *self, error *err)
+{
+    MYSQL *const connection = self->connection;
+    return report(self, mysql_errno(connection), mysql_sqlstate(connection),
+                  mysql_error(connection), err);
+}
+
+bool my_statement_failed(my_link *self, error *err)
+{
+    MYSQL_STMT *const statement = self->statement;
+    if (!mysql_stmt_errno(statement))
+        return fail(self, err);
+    return report(self, mysql_stmt_errno(statement), mysql_stmt_sqlstate(statement),
+                  mysql_stmt_error(statement), err);
+}
+
+bool my_prepare(my_link *self, const char *sql, error *err)
+{
+    if (self->statement)
+        mysql_stmt_close(self->statement);
+    if (!(self->statement = mysql_stmt_init(self->connection)))
+        return fail(self, err);
+    return mysql_stmt_prepare(self->statement, sql, strlen(sql)) == 0 ||
+           my_statement_failed(self, err);
+}
+
+bool my_ask(db_link *link, const char *sql, arena *memory, db_answer *answer, error *err)
+{
+    my_link *const self = my_link_of(link);
+    *answer = (db_answer){0};
+    if (mysql_query(self->connection, sql) != 0)
+        return fail(self, err);
+    MYSQL_RES *const result = mysql_store_result(self->connection);
+    if (!result)
+        return mysql_field_count(self->connection) == 0 || fail(self, err);
+    answer->row_count = mysql_num_rows(result);
+    answer->column_count = mysql_num_fields(result);
+    const char **cell =
+        arena_zeroed(memory, answer->row_count * answer->column_count, sizeof *cell);
+    answer->cells = cell;
+    for (MYSQL_ROW row; (row = mysql_fetch_row(result));)
+        for (size_t column = 0; column < answer->column_count; column++, cell++)
+            if (row[column])
+                *cell = arena_string(memory, slice_from_string(row[column]));
+    mysql_free_result(result);
+    return true;
+}
+
+/* Hex means the same under every sql_mode. */
+const char *my_literal(arena *memory, const char *text)
+{
+    buffer digits = {0};
+    hex_append(&digits, slice_from_string(text));
+    const char *const literal = arena_format(memory, "_utf8mb4 x'%s'", buffer_string(&digits));
+    buffer_free(&digits);
+    return literal;
+}
+
+static bool find_tls_mode(const my_settings *settings, tls_mode *mode, error *err)
+{
+    static const char *const names[] = {"disabled", "preferred", "required", "verify_ca",
+                                        "verify_identity"};
+    const char *const name = settings->values[MY_SSL_MODE];
+    const bool has_authority = settings->values[MY_SSL_CA] || settings->values[MY_SSL_CAPATH];
+    *mode = has_authority ? TLS_VERIFY_CA : TLS_PREFERRED;
+    for (size_t at = 0; name && at < COUNT_OF(names); at++)
+        if (strcasecmp(name, names[at]) == 0) {
+            *mode = (tls_mode)at;
+            return *mode != TLS_VERIFY_CA || has_authority ||
+                   error_set(err, ERROR_USAGE, "ssl-mode=VERIFY_CA needs ssl-ca or ssl-capath");
+        }
+    return !name || error_set(err, ERROR_USAGE,
+                              "ssl-mode must be DISABLED, PREFERRED, REQUIRED, VERIFY_CA or "
+                              "VERIFY_IDENTITY");
+}
+
+static unsigned number_of(const char *text)
+{
+    return text ? (unsigned)strtoul(text, NULL, 10) : 0;
+}
+
+static void apply_settings(MYSQL *connection, const my_settings *settings, tls_mode mode)
+{
+    static const struct {
+        my_setting setting;
+        enum mysql_option option;
+    } texts[] = {
+        {MY_DEFAULT_AUTH, MYSQL_DEFAULT_AUTH},
+        {MY_PLUGIN_DIR, MYSQL_PLUGIN_DIR},
+        {MY_SERVER_PUBLIC_KEY, MYSQL_SERVER_PUBLIC_KEY},
+        {MY_SSL_CA, MYSQL_OPT_SSL_CA},
+        {MY_SSL_CAPATH, MYSQL_OPT_SSL_CAPATH},
+        {MY_SSL_CERT, MYSQL_OPT_SSL_CERT},
+        {MY_SSL_KEY, MYSQL_OPT_SSL_KEY},
+        {MY_SSL_CIPHER, MYSQL_OPT_SSL_CIPHER},
+        {MY_SSL_CRL, MYSQL_OPT_SSL_CRL},
+        {MY_SSL_CRLPATH, MYSQL_OPT_SSL_CRLPATH},
+        {MY_TLS_VERSION, MARIADB_OPT_TLS_VERSION},
+    };
+    const char *const *const values = settings->values;
+    /* Any of the TLS settings would turn it on. */
+    for (size_t at = 0; at < COUNT_OF(texts); at++)
+        if (values[texts[at].setting] && (mode != TLS_DISABLED || texts[at].setting < MY_SSL_MODE))
+            mysql_options(connection, texts[at].option, values[texts[at].setting]);
+    const my_bool uses_tls = (my_bool)(mode != TLS_DISABLED);
+    const my_bool checks_name = (my_bool)(mode == TLS_VERIFY_IDENTITY);
+    const unsigned timeout = number_of(values[MY_CONNECT_TIMEOUT]);
+    const unsigned sends_files = 0;
+    const bool by_tcp = values[MY_PROTOCOL] && strcasecmp(values[MY_PROTOCOL], "tcp") == 0;
+    const unsigned protocol = by_tcp ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_DEFAULT;
+    mysql_options(connection, MYSQL_OPT_SSL_ENFORCE, &uses_tls);
+    mysql_options(connection, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &checks_name);
+    mysql_options(connection, MYSQL_OPT_CONNECT_TIMEOUT, &timeout);
+    mysql_options(connection, MYSQL_OPT_LOCAL_INFILE, &sends_files);
+    mysql_options(connection, MYSQL_OPT_PROTOCOL, &protocol);
+    mysql_options(connection, MYSQL_SET_CHARSET_NAME, "utf8mb4");
+    mysql_options4(connection, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "hbload");
+    if (my_setting_is_on(values[MY_COMPRESS]))
+        mysql_options(connection, MYSQL_OPT_COMPRESS, NULL);
+}
+
+static void start_library(void)
+{
+    mysql_library_init(0, NULL, NULL);
+}
+
+/* The caller closes `connection`, on failure too. */
+static bool log_in(const my_settings *settings, MYSQL **connection, error *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_library);
+    tls_mode mode;
+    if (!find_tls_mode(settings, &mode, err))
+        return false;
+    if (!(*connection = mysql_init(NULL)))
+        return error_set(err, ERROR_SYSTEM, "cannot start the MySQL client library");
+    apply_settings(*connection, settings, mode);
+    const char *const *const values = settings->values;
+    if (!mysql_real_connect(*connection, values[MY_HOST], values[MY_USER], values[MY_PASSWORD],
+                            values[MY_DATABASE], number_of(values[MY_PORT]), values[MY_SOCKET], 0))
+        return error_set(err, ERROR_SYSTEM, "MySQL: %s", mysql_error(*connection));
+    return mode < TLS_REQUIRED || mysql_get_ssl_cipher(*connection) ||
+           error_set(err, ERROR_SYSTEM, "TLS is required, but the MySQL server does not offer it");
+}
+
+/* The library calls this in place of poll(2), and drops the connection if it fails. */
+static int wait_for_server(my_socket socket, my_bool is_read, int timeout)
+{
+    (void)timeout;
+    error ignored;
+    if (db_wait(socket, is_read ? POLLIN : POLLOUT, &ignored))
+        return 1;
+    errno = ECANCELED;
+    return -1;
+}
+
+static bool set_up_session(my_link *self, error *err)
+{
+    const int on = 1; /* or a server that vanishes would be waited for without end */
+    setsockopt(mysql_get_socket(self->connection), SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
+    mysql_optionsv(self->connection, MARIADB_OPT_IO_WAIT, wait_for_server);
+    for (size_t at = 0; at < COUNT_OF(session_sql); at++)
+        if (!db_execute(&self->base, session_sql[at], err))
+            return false;
+    return db_execute(&self->base,
+                      mariadb_connection(self->connection) ? "SET max_statement_time = 0"
+                                                           : "SET max_execution_time = 0",
+                      err);
+}
+
+db_link *my_connect(const char *uri, error *err)
+{
+    my_link *const self = memory_zeroed(1, sizeof *self);
+    self->base.engine = &my_engine;
+    if (my_settings_read(&self->settings, uri, err) &&
+        log_in(&self->settings, &self->connection, err) && set_up_session(self, err))
+        return &self->base;
+    self->was_interrupted = false;
+    my_disconnect(&self->base);
+    return NULL;
+}
+
+/* A server notices that its client has gone only when it has rows to send. */
+static void kill_statement(my_link *self)
+{
+    arena *const memory = &self->settings.memory;
+    self->settings.values[MY_CONNECT_TIMEOUT] = arena_format(memory, "%d", KILL_TIMEOUT_SECONDS);
+    MYSQL *killer = NULL;
+    error ignored;
+    if (log_in(&self->settings, &killer, &ignored))
+        mysql_query(killer, arena_format(memory, "KILL %lu", mysql_thread_id(self->connection)));
+    mysql_close(killer);
+}
+
+void my_disconnect(db_link *link)
+{
+    my_link *const self = my_link_of(link);
+    if (self->was_interrupted)
+        kill_statement(self);
+    /* In this order, since closing the statement first would read all the rows that it has left. */
+    mysql_close(self->connection);
+    if (self->statement)
+        mysql_stmt_close(self->statement);
+    arena_free(&self->scan_memory);
+    arena_free(&self->settings.memory);
+    free(self);
+}

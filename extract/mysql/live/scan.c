@@ -1,0 +1,313 @@
+#include "extract/mysql/live/scan.h"
+
+#include "base/time/civil.h"
+#include "extract/database/link.h"
+#include "extract/database/relation.h"
+#include "extract/mysql/live/link.h"
+
+enum { BINARY_CHARSET = 63, SHORT_VALUE_MAX = 256 };
+
+/* Where the library puts one field of the row. */
+struct my_column {
+    value_form form;
+    bool is_bits;
+    my_bool is_null;
+    unsigned long length;
+    union {
+        int64_t integer;
+        float float32;
+        double float64;
+        MYSQL_TIME time;
+        uint8_t bytes[SHORT_VALUE_MAX];
+    };
+};
+
+/* A decimal's length counts its sign and its point. */
+static const char *decimal_declaration(const MYSQL_FIELD *field, arena *memory)
+{
+    const unsigned long extra =
+        (field->decimals ? 1U : 0) + (field->flags & UNSIGNED_FLAG ? 0 : 1U);
+    return arena_format(memory, "decimal(%lu,%u)", field->length - extra, field->decimals);
+}
+
+/* A query has no declarations but those that its result implies. */
+static const char *declaration_of(const MYSQL_FIELD *field, arena *memory)
+{
+    const bool is_unsigned = field->flags & UNSIGNED_FLAG;
+    switch (field->type) {
+    case MYSQL_TYPE_TINY:
+        return is_unsigned ? "tinyint unsigned" : "tinyint";
+    case MYSQL_TYPE_SHORT:
+        return is_unsigned ? "smallint unsigned" : "smallint";
+    case MYSQL_TYPE_INT24:
+    case MYSQL_TYPE_LONG:
+        return is_unsigned ? "int unsigned" : "int";
+    case MYSQL_TYPE_LONGLONG:
+        return is_unsigned ? "bigint unsigned" : "bigint";
+    case MYSQL_TYPE_YEAR:
+        return "year";
+    case MYSQL_TYPE_BIT:
+        return "bit";
+    case MYSQL_TYPE_FLOAT:
+        return "float";
+    case MYSQL_TYPE_DOUBLE:
+        return "double";
+    case MYSQL_TYPE_DECIMAL:
+    case MYSQL_TYPE_NEWDECIMAL:
+        return decimal_declaration(field, memory);
+    case MYSQL_TYPE_DATE:
+    case MYSQL_TYPE_NEWDATE:
+        return "date";
+    case MYSQL_TYPE_DATETIME:
+        return arena_format(memory, "datetime(%u)", field->decimals);
+    case MYSQL_TYPE_TIMESTAMP:
+        return arena_format(memory, "timestamp(%u)", field->decimals);
+    case MYSQL_TYPE_TIME:
+    case MYSQL_TYPE_JSON:
+    case MYSQL_TYPE_NULL:
+        return "text";
+    default:
+        return field->charsetnr == BINARY_CHARSET ? "blob" : "text";
+    }
+}
+
+static sql_type type_of(const MYSQL_FIELD *field, arena *memory)
+{
+    return sql_type_of(SQL_MYSQL, declaration_of(field, memory));
+}
+
+/* The plain comparisons let the server open only this table; they may ignore letter case. */
+const char *my_table_condition(arena *memory, const db_table *table)
+{
+    const char *const schema = my_literal(memory, table->schema);
+    const char *const name = my_literal(memory, table->name);
+    return arena_format(memory,
+                        "table_schema = %s AND table_name = %s AND hex(table_name) = hex(%s)",
+                        schema, name, name);
+}
+
+/* "*" would leave out the invisible ones. */
+static bool list_columns(db_link *link, db_relation *relation, arena *memory, error *err)
+{
+    const char *const sql = arena_format(
+        memory,
+        "SELECT column_name FROM information_schema.columns WHERE %s ORDER BY ordinal_position",
+        my_table_condition(memory, relation->table));
+    db_answer names;
+    if (!my_ask(link, sql, memory, &names, err))
+        return false;
+    buffer list = {0};
+    for (size_t at = 0; at < names.row_count; at++)
+        buffer_printf(&list, "%s%s", at ? ", " : "", db_name(link, memory, db_cell(&names, at, 0)));
+    if (list.len)
+        relation->select_list = arena_string(memory, buffer_slice(&list));
+    buffer_free(&list);
+    return true;
+}
+
+/* A query goes as it is if it can, which spares the server a temporary table. */
+static const char *scan_sql(const db_relation *relation, const char *range, arena *memory)
+{
+    if (relation->query && !relation->filter && !relation->options->watermark_column)
+        return relation->query;
+    return db_select(relation, relation->select_list, range, memory);
+}
+
+bool my_describe(db_link *link, db_relation *relation, arena *memory, error *err)
+{
+    my_link *const self = my_link_of(link);
+    relation->select_list = "*";
+    if ((relation->table && !list_columns(link, relation, memory, err)) ||
+        !my_prepare(self, scan_sql(relation, NULL, memory), err))
+        return false;
+    const size_t count = mysql_stmt_field_count(self->statement);
+    if (!count || mysql_stmt_param_count(self->statement)) {
+        error_record(err, ERROR_USAGE, "this is not a SELECT, or it has a \"?\" parameter");
+        return error_hint(err, "write ${name} in the mapping, and fill it with --set");
+    }
+    const MYSQL_FIELD *const fields = mariadb_stmt_fetch_fields(self->statement);
+    row_column *const columns = arena_zeroed(memory, count, sizeof *columns);
+    sql_type *const types = arena_zeroed(memory, count, sizeof *types);
+    for (size_t at = 0; at < count; at++) {
+        types[at] = type_of(&fields[at], memory);
+        columns[at].name = arena_string(memory, slice_from_string(fields[at].name));
+        columns[at].type = types[at].type;
+    }
+    relation->schema.columns = columns;
+    relation->schema.column_count = count;
+    relation->types = types;
+    return true;
+}
+
+static value_form form_of(sql_type declared)
+{
+    if (type_is_signed(declared.type))
+        return VALUE_INT;
+    if (type_is_unsigned(declared.type))
+        return VALUE_UINT;
+    switch (declared.type.kind) {
+    case TYPE_FLOAT32:
+        return VALUE_FLOAT32;
+    case TYPE_FLOAT64:
+        return VALUE_FLOAT64;
+    case TYPE_DECIMAL:
+        return VALUE_DECIMAL;
+    case TYPE_BYTES:
+        return VALUE_BYTES;
+    case TYPE_DATE:
+        return VALUE_DATE;
+    case TYPE_TIMESTAMP:
+    case TYPE_TIMESTAMP_US:
+        return declared.is_instant ? VALUE_TIMESTAMP_US : VALUE_LOCAL_US;
+    default:
+        return VALUE_TEXT;
+    }
+}
+
+static enum enum_field_types buffer_type_of(const my_column *column)
+{
+    switch (column->form) {
+    case VALUE_INT:
+    case VALUE_UINT:
+        return column->is_bits ? MYSQL_TYPE_BLOB : MYSQL_TYPE_LONGLONG;
+    case VALUE_FLOAT32:
+        return MYSQL_TYPE_FLOAT;
+    case VALUE_FLOAT64:
+        return MYSQL_TYPE_DOUBLE;
+    case VALUE_DATE:
+    case VALUE_TIMESTAMP_US:
+    case VALUE_LOCAL_US:
+        return MYSQL_TYPE_DATETIME;
+    default:
+        return MYSQL_TYPE_STRING;
+    }
+}
+
+/* By the types that the rows really come in, so that the library converts nothing. */
+static bool bind_columns(my_link *self, const db_relation *relation, error *err)
+{
+    const size_t count = relation->schema.column_count;
+    if (mysql_stmt_field_count(self->statement) != count)
+        return error_set(err, ERROR_SYSTEM, "its columns changed as the read began");
+    const MYSQL_FIELD *const fields = mariadb_stmt_fetch_fields(self->statement);
+    MYSQL_BIND *const binds = arena_zeroed(&self->scan_memory, count, sizeof *binds);
+    self->columns = arena_zeroed(&self->scan_memory, count, sizeof *self->columns);
+    for (size_t at = 0; at < count; at++) {
+        my_column *const column = &self->columns[at];
+        const sql_type declared = type_of(&fields[at], &self->scan_memory);
+        const bool as_text = db_wants_time_as_text(relation, fields[at].name, declared.type);
+        column->form = as_text ? VALUE_TEXT : form_of(declared);
+        column->is_bits = declared.is_bits;
+        binds[at] = (MYSQL_BIND){
+            .buffer_type = buffer_type_of(column),
+            .buffer = column->bytes,
+            .buffer_length = sizeof column->bytes,
+            .is_unsigned = (my_bool)(column->form == VALUE_UINT),
+            .is_null = &column->is_null,
+            .length = &column->length,
+        };
+    }
+    return !mysql_stmt_bind_result(self->statement, binds) || my_statement_failed(self, err);
+}
+
+bool my_scan_start(db_link *link, const db_relation *relation, const char *range, error *err)
+{
+    my_link *const self = my_link_of(link);
+    arena_reset(&self->scan_memory);
+    return my_prepare(self, scan_sql(relation, range, &self->scan_memory), err) &&
+           (mysql_stmt_execute(self->statement) == 0 || my_statement_failed(self, err)) &&
+           bind_columns(self, relation, err);
+}
+
+/* A zero date, or one such as February 30, arrives as a dump would spell it. */
+static value impossible_time(const MYSQL_TIME *time, const MYSQL_FIELD *field, value_form form,
+                             arena *memory)
+{
+    enum { DATE_LENGTH = 10, SECONDS_LENGTH = 19, DIGITS_MAX = 6 };
+    const char *const text =
+        arena_format(memory, "%04u-%02u-%02u %02u:%02u:%02u.%06lu", time->year, time->month,
+                     time->day, time->hour, time->minute, time->second, time->second_part);
+    const size_t digits = size_min(field->decimals, DIGITS_MAX);
+    const size_t length =
+        form == VALUE_DATE ? DATE_LENGTH : SECONDS_LENGTH + (digits ? 1 + digits : 0);
+    return value_of_slice(VALUE_TEXT, slice_of(text, length));
+}
+
+static value time_value(const my_link *self, size_t index, arena *memory)
+{
+    const my_column *const column = &self->columns[index];
+    const MYSQL_TIME *const time = &column->time;
+    const civil_time civil = {(int)time->year, (int)time->month,  (int)time->day,
+                              (int)time->hour, (int)time->minute, (int)time->second};
+    if (!civil_is_valid(&civil))
+        return impossible_time(time, &mariadb_stmt_fetch_fields(self->statement)[index],
+                               column->form, memory);
+    const int64_t seconds = civil_to_seconds(&civil);
+    if (column->form == VALUE_DATE)
+        return value_of_int(VALUE_DATE, seconds * 1000);
+    return value_of_int(column->form, seconds * US_PER_SECOND + (int64_t)time->second_part);
+}
+
+static value bits_value(const my_column *column)
+{
+    value number = {.form = VALUE_UINT};
+    for (size_t at = 0; at < size_min(column->length, sizeof number.u); at++)
+        number.u = number.u << 8 | column->bytes[at];
+    return number;
+}
+
+static bool copy_value(const my_link *self, size_t index, arena *memory, value *out)
+{
+    const my_column *const column = &self->columns[index];
+    uint8_t *const copy = arena_bytes(memory, column->length);
+    *out = value_of_slice(column->form, slice_of(copy, column->length));
+    if (column->length <= sizeof column->bytes) {
+        put_slice(copy, slice_of(column->bytes, column->length));
+        return true;
+    }
+    MYSQL_BIND whole = {
+        .buffer_type = MYSQL_TYPE_STRING, .buffer = copy, .buffer_length = column->length};
+    return mysql_stmt_fetch_column(self->statement, &whole, (unsigned)index, 0) == 0;
+}
+
+static inline bool take_value(const my_link *self, size_t index, arena *memory, value *out,
+                              size_t *size)
+{
+    const my_column *const column = &self->columns[index];
+    switch (column->is_null ? VALUE_NULL : column->form) {
+    case VALUE_NULL:
+        *out = (value){.form = VALUE_NULL};
+        return true;
+    case VALUE_INT:
+    case VALUE_UINT:
+        *out = column->is_bits ? bits_value(column) : value_of_int(column->form, column->integer);
+        return true;
+    case VALUE_FLOAT32:
+        *out = (value){.f = column->float32, .form = VALUE_FLOAT32};
+        return true;
+    case VALUE_FLOAT64:
+        *out = (value){.f = column->float64, .form = VALUE_FLOAT64};
+        return true;
+    case VALUE_DATE:
+    case VALUE_TIMESTAMP_US:
+    case VALUE_LOCAL_US:
+        *out = time_value(self, index, memory);
+        return true;
+    default:
+        *size += column->length;
+        return copy_value(self, index, memory, out);
+    }
+}
+
+bool my_scan_row(db_link *link, row_batch *batch, size_t row, size_t *size, bool *ended, error *err)
+{
+    my_link *const self = my_link_of(link);
+    /* "Truncated" is a value too long for its buffer, which copy_value fetches again. */
+    const int status = mysql_stmt_fetch(self->statement);
+    if ((*ended = status == MYSQL_NO_DATA))
+        return true;
+    bool ok = status == 0 || status == MYSQL_DATA_TRUNCATED;
+    for (size_t at = 0; ok && at < batch->schema->column_count; at++)
+        ok = take_value(self, at, &batch->memory, row_batch_column(batch, at) + row, size);
+    return ok || my_statement_failed(self, err);
+}

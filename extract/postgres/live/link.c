@@ -1,0 +1,196 @@
+#include "extract/postgres/live/link.h"
+
+#include <poll.h>
+#include <stdlib.h>
+
+#include "extract/database/link.h"
+
+/* Values print as they do for pg_dump, in UTC, and no timeout cuts a long read short. Going through
+ * pg_settings skips the names that an older server lacks. */
+static const char settings_sql[] =
+    "SELECT set_config(name, wanted, false) FROM pg_settings JOIN (VALUES "
+    "('DateStyle', 'ISO'), ('IntervalStyle', 'postgres'), ('TimeZone', 'UTC'), "
+    "('extra_float_digits', '3'), ('bytea_output', 'hex'), ('synchronize_seqscans', 'off'), "
+    "('statement_timeout', '0'), ('lock_timeout', '0'), ('transaction_timeout', '0'), "
+    "('idle_in_transaction_session_timeout', '0'), ('default_transaction_read_only', 'on')"
+    ") AS wishes (name, wanted) USING (name)";
+
+static error_kind kind_of_state(const char *state)
+{
+    static const char *const mapping_faults[] = {"42", "3F", "0A", "25006"};
+    static const char no_privilege[] = "42501";
+    if (!state || strcmp(state, no_privilege) == 0)
+        return ERROR_SYSTEM;
+    for (size_t at = 0; at < COUNT_OF(mapping_faults); at++)
+        if (strncmp(state, mapping_faults[at], strlen(mapping_faults[at])) == 0)
+            return ERROR_USAGE;
+    return strncmp(state, "22", 2) == 0 ? ERROR_DATA : ERROR_SYSTEM;
+}
+
+/* `result` may be NULL. libpq's own messages run over several lines; these become one. */
+static bool fail(const postgres_link *self, const PGresult *result, error *err)
+{
+    const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    if (!message)
+        message = PQerrorMessage(self->connection);
+    buffer line = {0};
+    while (*(message += strspn(message, " \t\n"))) {
+        const size_t length = strcspn(message, "\n");
+        buffer_printf(&line, " %.*s", (int)length, message);
+        message += length;
+    }
+    error_record(err, kind_of_state(PQresultErrorField(result, PG_DIAG_SQLSTATE)), "PostgreSQL:%s",
+                 buffer_string(&line));
+    buffer_free(&line);
+    const char *const hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
+    return hint && error_hint(err, "%s", hint);
+}
+
+static bool receive(postgres_link *self, error *err)
+{
+    return db_wait(PQsocket(self->connection), POLLIN, err) &&
+           (PQconsumeInput(self->connection) || fail(self, NULL, err));
+}
+
+static bool await_result(postgres_link *self, error *err)
+{
+    while (PQisBusy(self->connection))
+        if (!receive(self, err))
+            return false;
+    return true;
+}
+
+static PGresult *take_result(postgres_link *self, error *err)
+{
+    if (!await_result(self, err))
+        return NULL;
+    PGresult *const result = PQgetResult(self->connection);
+    const ExecStatusType status = PQresultStatus(result);
+    if (status == PGRES_COPY_OUT)
+        return result;
+    const bool ended = await_result(self, err);
+    if (ended)
+        PQclear(PQgetResult(self->connection));
+    if (status != PGRES_TUPLES_OK && status != PGRES_COMMAND_OK)
+        fail(self, result, err);
+    else if (ended)
+        return result;
+    PQclear(result);
+    return NULL;
+}
+
+PGresult *postgres_run(postgres_link *self, const char *sql, error *err)
+{
+    if (PQsendQueryParams(self->connection, sql, 0, NULL, NULL, NULL, NULL, 0))
+        return take_result(self, err);
+    fail(self, NULL, err);
+    return NULL;
+}
+
+bool postgres_ask(db_link *link, const char *sql, arena *memory, db_answer *answer, error *err)
+{
+    PGresult *const result = postgres_run(postgres_link_of(link), sql, err);
+    if (!result)
+        return false;
+    const int rows = PQntuples(result);
+    const int columns = PQnfields(result);
+    const char **cell = arena_zeroed(memory, (size_t)rows * (size_t)columns, sizeof *cell);
+    *answer = (db_answer){(size_t)rows, (size_t)columns, cell};
+    for (int row = 0; row < rows; row++)
+        for (int column = 0; column < columns; column++, cell++)
+            if (!PQgetisnull(result, row, column))
+                *cell = arena_string(memory, slice_from_string(PQgetvalue(result, row, column)));
+    PQclear(result);
+    return true;
+}
+
+bool postgres_copy_data(postgres_link *self, char **data, size_t *size, error *err)
+{
+    int got;
+    while ((got = PQgetCopyData(self->connection, data, true)) == 0)
+        if (!receive(self, err))
+            return false;
+    if (got > 0) {
+        *size = (size_t)got;
+        return true;
+    }
+    if (got != -1)
+        return fail(self, NULL, err);
+    PGresult *const result = take_result(self, err);
+    const bool ok = result != NULL;
+    PQclear(result);
+    return ok;
+}
+
+/* E'' means the same whatever standard_conforming_strings says. */
+const char *postgres_literal(arena *memory, const char *text)
+{
+    const char *const backslashed = db_enclose(memory, '\\', text);
+    const slice inside = slice_of(backslashed + 1, strlen(backslashed) - 2);
+    return arena_format(memory, "E%s", db_enclose(memory, '\'', arena_string(memory, inside)));
+}
+
+/* libpq's complaints about a URI quote it, password and all. */
+static bool is_well_formed(const char *uri)
+{
+    PQconninfoOption *const options = PQconninfoParse(uri, NULL);
+    bool ok = options != NULL;
+    for (const PQconninfoOption *option = options; ok && option->keyword; option++)
+        if (option->val && strcmp(option->keyword, "port") == 0)
+            ok = !option->val[strspn(option->val, "0123456789,")];
+    PQconninfoFree(options);
+    return ok;
+}
+
+static void ignore_notice(void *context, const char *message)
+{
+    (void)context;
+    (void)message;
+}
+
+static bool set_up_session(postgres_link *self, error *err)
+{
+    if (PQstatus(self->connection) != CONNECTION_OK) {
+        fail(self, NULL, err);
+        if (PQconnectionNeedsPassword(self->connection))
+            error_record_hint(err, "put the password in ~/.pgpass, PGPASSWORD or the address");
+        return false;
+    }
+    PQsetNoticeProcessor(self->connection, ignore_notice, NULL);
+    const char *const encoding = PQparameterStatus(self->connection, "server_encoding");
+    self->holds_raw_bytes = encoding && strcmp(encoding, "SQL_ASCII") == 0;
+    /* Asked for UTF-8, such a server would end the whole read at the first stray byte. */
+    return db_execute(&self->base, settings_sql, err) &&
+           (!self->holds_raw_bytes || db_execute(&self->base, "SET NAMES 'SQL_ASCII'", err));
+}
+
+db_link *postgres_connect(const char *uri, error *err)
+{
+    if (!is_well_formed(uri)) {
+        db_malformed_uri(&postgres_engine, err);
+        return NULL;
+    }
+    /* What stands before the URI is a default; what stands after it overrides it. */
+    const char *const keywords[] = {"fallback_application_name", "dbname", "client_encoding", NULL};
+    const char *const values[] = {"hbload", uri, "UTF8", NULL};
+    postgres_link *const self = memory_zeroed(1, sizeof *self);
+    self->base.engine = &postgres_engine;
+    self->connection = PQconnectdbParams(keywords, values, true);
+    if (set_up_session(self, err))
+        return &self->base;
+    postgres_disconnect(&self->base);
+    return NULL;
+}
+
+void postgres_disconnect(db_link *link)
+{
+    postgres_link *const self = postgres_link_of(link);
+    if (PQtransactionStatus(self->connection) == PQTRANS_ACTIVE) {
+        PGcancel *const request = PQgetCancel(self->connection);
+        char ignored[256];
+        PQcancel(request, ignored, sizeof ignored);
+        PQfreeCancel(request);
+    }
+    PQfinish(self->connection);
+    free(self);
+}

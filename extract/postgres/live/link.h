@@ -1,0 +1,35 @@
+/* One libpq connection. Statements go by the extended protocol, which takes only one at a time. */
+#ifndef EXTRACT_POSTGRES_LIVE_LINK_H
+#define EXTRACT_POSTGRES_LIVE_LINK_H
+
+#include <libpq-fe.h>
+
+#include "extract/database/engine.h"
+
+typedef struct {
+    db_link base;
+    PGconn *connection;
+    bool holds_raw_bytes;       /* the database's encoding is SQL_ASCII, which promises nothing */
+    const db_relation *scanned; /* by the COPY under way */
+    bool header_seen;
+} postgres_link;
+
+extern const db_engine postgres_engine;
+
+static inline postgres_link *postgres_link_of(db_link *link)
+{
+    return (postgres_link *)link;
+}
+
+db_link *postgres_connect(const char *uri, error *err);
+void postgres_disconnect(db_link *link);
+bool postgres_ask(db_link *link, const char *sql, arena *memory, db_answer *answer, error *err);
+const char *postgres_literal(arena *memory, const char *text);
+
+/* Gives rows or the start of a COPY, which the caller clears; NULL on failure. */
+PGresult *postgres_run(postgres_link *self, const char *sql, error *err);
+/* The next message of a COPY, for PQfreemem. After the last, `data` is NULL and the server has
+ * confirmed that there is no more. */
+bool postgres_copy_data(postgres_link *self, char **data, size_t *size, error *err);
+
+#endif

@@ -1,0 +1,138 @@
+#include "extract/postgres/live/snapshot.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/warning.h"
+#include "extract/database/link.h"
+#include "extract/database/relation.h"
+#include "extract/postgres/live/link.h"
+
+enum {
+    SNAPSHOT_ATTEMPTS = 5,
+    PAGES_PER_RANGE_MIN = 32,
+    FIRST_VERSION_WITH_RANGE_SCANS = 140000,
+};
+
+static const char begin_sql[] = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
+
+/* TRUNCATE, an ALTER that rewrites, and a swap of names all ignore snapshots: if one commits after
+ * ours is taken but before the table is locked, the table looks empty, and count(*) agrees. The
+ * snapshot's pg_class then differs from the present one, which these functions consult. */
+static const char replaced_sql[] =
+    "SELECT l.relation::regclass::text FROM pg_locks l LEFT JOIN pg_class c ON c.oid = l.relation "
+    "WHERE l.pid = pg_backend_pid() AND l.locktype = 'relation' AND (c.oid IS NULL "
+    "OR c.relfilenode NOT IN (0, pg_relation_filenode(c.oid)) "
+    "OR right(c.oid::regclass::text, length(quote_ident(c.relname))) <> quote_ident(c.relname))";
+
+static bool take_snapshot(db_plan *plan, error *err)
+{
+    db_link *const link = plan->links[0];
+    const char *replaced = NULL;
+    for (size_t attempt = 0; attempt < SNAPSHOT_ATTEMPTS; attempt++) {
+        if ((attempt && !db_execute(link, "ROLLBACK", err)) || !db_execute(link, begin_sql, err))
+            return false;
+        for (size_t at = 0; at < plan->relation_count; at++)
+            if (!db_prepare(link, &plan->relations[at], &plan->memory, err))
+                return false;
+        if (!db_ask_one(link, replaced_sql, &plan->memory, &replaced, err))
+            return false;
+        if (!replaced)
+            return true;
+    }
+    error_record(err, ERROR_SYSTEM, "%s was rewritten each time that a snapshot was taken",
+                 replaced);
+    return error_hint(err, "load again once the changes to it are over");
+}
+
+/* now() is the start of each connection's own transaction, so that several would disagree. */
+static bool may_read_the_clock(const char *where)
+{
+    static const char *const signs[] = {"now", "current_", "localtime", "_timestamp", "age("};
+    for (size_t at = 0; where && at < COUNT_OF(signs); at++)
+        if (strcasestr(where, signs[at]))
+            return true;
+    return false;
+}
+
+/* A condition on ctid reaches each partition through the parent, whose rights are all it takes. */
+static const char *layout_sql(const db_relation *relation, arena *memory)
+{
+    const char *const table = postgres_literal(memory, relation->from);
+    return arena_format(
+        memory,
+        "WITH RECURSIVE tree (oid) AS (SELECT %s::regclass::oid "
+        "UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = tree.oid) "
+        "SELECT max(pg_relation_size(oid)) / current_setting('block_size')::int, "
+        "(sum(pg_relation_size(oid)) / current_setting('block_size')::int)::bigint, "
+        "bool_and(relkind IN ('r', 'm', 'p')), row_security_active(%s::regclass) "
+        "FROM tree JOIN pg_class USING (oid)",
+        table, table);
+}
+
+static bool split_by_pages(db_plan *plan, db_relation *relation, error *err)
+{
+    arena *const memory = &plan->memory;
+    db_answer layout;
+    if (!postgres_ask(plan->links[0], layout_sql(relation, memory), memory, &layout, err))
+        return error_wrap(err, "%s", relation->label);
+    if (*db_cell(&layout, 0, 3) == 't')
+        warning("%s has row-level security: only the rows that this account may see are read",
+                relation->label);
+    const PGconn *const connection = postgres_link_of(plan->links[0])->connection;
+    if (*db_cell(&layout, 0, 2) != 't' || may_read_the_clock(relation->options->where) ||
+        PQserverVersion(connection) < FIRST_VERSION_WITH_RANGE_SCANS)
+        return true;
+    const uint64_t longest = strtoull(db_cell(&layout, 0, 0), NULL, 10);
+    const uint64_t total = strtoull(db_cell(&layout, 0, 1), NULL, 10);
+    const size_t count =
+        db_ranges_wanted(plan, relation, size_min(longest, total / PAGES_PER_RANGE_MIN));
+    const char **const bounds = arena_zeroed(memory, count, sizeof *bounds);
+    for (size_t at = 1; at < count; at++)
+        bounds[at - 1] = arena_format(memory, "'(%" PRIu64 ",0)'::tid", longest * at / count);
+    db_split(relation, "ctid", bounds, count - 1, memory);
+    return true;
+}
+
+/* An ALTER that is waiting for the first link's locks would keep this one waiting for ever. */
+static bool join_snapshot(db_plan *plan, db_link *link, const char *import_sql, error *err)
+{
+    bool ok = db_execute(link, begin_sql, err) && db_execute(link, import_sql, err) &&
+              db_execute(link, "SET lock_timeout = '200ms'", err);
+    for (size_t at = 0; ok && at < plan->relation_count; at++)
+        ok = db_touch(link, &plan->relations[at], err);
+    return ok && db_execute(link, "SET lock_timeout = 0", err);
+}
+
+static bool add_links(db_plan *plan, size_t wanted, error *err)
+{
+    const char *snapshot = NULL;
+    if (!db_ask_one(plan->links[0], "SELECT pg_export_snapshot()", &plan->memory, &snapshot, err))
+        return false;
+    const char *const import_sql = arena_format(&plan->memory, "SET TRANSACTION SNAPSHOT %s",
+                                                postgres_literal(&plan->memory, snapshot));
+    while (plan->link_count < wanted) {
+        db_link *const link = db_connect(&postgres_engine, plan->uri, err);
+        if (!link || !join_snapshot(plan, link, import_sql, err)) {
+            db_disconnect(link);
+            return db_make_do(plan, err);
+        }
+        plan->links[plan->link_count++] = link;
+    }
+    return true;
+}
+
+bool postgres_begin(db_plan *plan, error *err)
+{
+    if (!take_snapshot(plan, err))
+        return false;
+    size_t scans = 0;
+    for (size_t at = 0; at < plan->relation_count; at++) {
+        db_relation *const relation = &plan->relations[at];
+        if (relation->table && !split_by_pages(plan, relation, err))
+            return false;
+        scans += size_max(relation->range_count, 1);
+    }
+    const size_t wanted = size_min(plan->links_wanted, scans);
+    return wanted == 1 || add_links(plan, wanted, err);
+}
