@@ -6,7 +6,8 @@
 #include "load/outcome.h"
 #include "load/progress.h"
 
-/* Gives the split keys of the live HBase table, in `memory`. */
+/* Gives the split keys of the live HBase table, in `memory`; or, if there is no such table yet,
+ * leaves both as they are. */
 typedef bool region_finder(void *context, const mapping_table *table, arena *memory, slice **splits,
                            size_t *split_count, error *err);
 

@@ -1,0 +1,224 @@
+#include "load/job.h"
+
+#include <stdlib.h>
+
+#include "load/reload_rules.h"
+
+/* Entries that share a family can collide, so their families form one group and sort together. */
+static void rank_families(const job *self, table_plan *table)
+{
+    const size_t count = table->spec->family_count;
+    for (size_t family = 0; family < count; family++)
+        table->families[family].rank = (uint8_t)family;
+    for (size_t at = 0; at < self->mapping->entry_count; at++) {
+        const mapping_entry *const entry = &self->mapping->entries[at];
+        if (entry->table != table->index)
+            continue;
+        bool joined[FAMILIES_MAX] = {false};
+        bool by_cell = entry->has_wide || entry->has_counters || entry->has_event_time;
+        uint8_t lowest = UINT8_MAX;
+        for (size_t filled = 0; filled < entry->family_count; filled++) {
+            family_plan *const family = &table->families[entry->families[filled]];
+            joined[family->rank] = true;
+            lowest = family->rank < lowest ? family->rank : lowest;
+            by_cell |= family->by_cell;
+            family->event_time |= entry->has_event_time;
+        }
+        for (family_plan *family = table->families; family < table->families + count; family++) {
+            if (joined[family->rank]) {
+                family->rank = lowest;
+                family->by_cell = by_cell;
+            }
+        }
+        table->has_counters |= entry->has_counters;
+    }
+    for (size_t at = 0; at < count; at++) {
+        family_plan *const family = &table->families[at];
+        table->framed_keys |= family->by_cell || family->rank;
+        if (family->by_cell)
+            family->rank = (uint8_t)at;
+    }
+}
+
+static const stored_table *find_filled_table(const job *self, const char *name)
+{
+    const stored_table *const table = manifest_find_table(store_manifest(self->store), name);
+    for (size_t at = 0; table && at < table->load_count; at++)
+        if (table->loads[at].file_count)
+            return table;
+    return NULL;
+}
+
+static void plan_tables(job *self)
+{
+    const size_t count = self->mapping->table_count;
+    self->tables = arena_zeroed(&self->memory, count, sizeof *self->tables);
+    for (size_t at = 0; at < count; at++) {
+        const mapping_table *const spec = &self->mapping->tables[at];
+        table_plan *const table = &self->tables[at];
+        table->spec = spec;
+        table->index = at;
+        table->stored = find_filled_table(self, spec->name);
+        table->stores_empty_rows = table->stored != NULL;
+        table->mode = self->options->mode ? self->options->mode : spec->mode;
+        table->prefix_size = count > 1 ? sizeof(uint16_t) : 0;
+        table->newest_marker = -1;
+        table->families = arena_zeroed(&self->memory, spec->family_count, sizeof(family_plan));
+        for (size_t family = 0; family < spec->family_count; family++)
+            table->families[family].name = slice_from_string(spec->families[family].name);
+        rank_families(self, table);
+    }
+}
+
+static void plan_entries(job *self)
+{
+    const mapping *const from = self->mapping;
+    self->relations = arena_zeroed(&self->memory, from->relation_count, sizeof *self->relations);
+    self->entries = arena_zeroed(&self->memory, from->entry_count, sizeof *self->entries);
+    for (size_t at = 0; at < from->entry_count; at++) {
+        const mapping_entry *const spec = &from->entries[at];
+        table_plan *const table = &self->tables[spec->table];
+        self->entries[at] = (entry_plan){.spec = spec,
+                                         .index = at,
+                                         .source = &from->relations[spec->relation],
+                                         .table = table,
+                                         .by_cell = table->families[spec->families[0]].by_cell};
+        relation_plan *const relation = &self->relations[spec->relation];
+        relation->index = spec->relation;
+        relation->entries = arena_array_grow(&self->memory, relation->entries,
+                                             relation->entry_count, sizeof *relation->entries);
+        relation->entries[relation->entry_count++] = &self->entries[at];
+    }
+}
+
+/* The mark that all the relation's entries have reached. If they differ, it is read whole. */
+static const char *stored_high_mark(const job *self, const relation_plan *relation)
+{
+    const char *mark = NULL;
+    for (size_t at = 0; at < relation->entry_count; at++) {
+        const stored_entry *const stored = job_stored_entry(self, relation->entries[at]);
+        if (!stored || !stored->high_mark || (mark && strcmp(mark, stored->high_mark) != 0))
+            return NULL;
+        mark = stored->high_mark;
+    }
+    return mark;
+}
+
+static void assign_source(job *self, relation_plan *relation)
+{
+    source_options options = self->mapping->relations[relation->index];
+    options.max_record = size_min(options.max_record ? options.max_record : DEFAULT_MAX_RECORD,
+                                  self->budget.largest_record);
+    if (self->verifying)
+        options.watermark_column = NULL;
+    if (options.watermark_column)
+        options.watermark_from = stored_high_mark(self, relation);
+
+    source_plan *plan = self->sources;
+    while (plan->relation_count && !source_can_share(&plan->options[0], &options))
+        plan++;
+    self->source_count += !plan->relation_count;
+    const size_t at = relation->index_in_source = plan->relation_count++;
+    plan->options = arena_array_grow(&self->memory, plan->options, at, sizeof *plan->options);
+    plan->relations = arena_array_grow(&self->memory, plan->relations, at, sizeof *plan->relations);
+    plan->options[at] = options;
+    plan->relations[at] = relation;
+}
+
+static bool open_sources(job *self, error *err)
+{
+    const size_t count = self->mapping->relation_count;
+    self->sources = arena_zeroed(&self->memory, count, sizeof *self->sources);
+    for (size_t at = 0; at < count; at++)
+        assign_source(self, &self->relations[at]);
+    for (source_plan *plan = self->sources; plan < self->sources + self->source_count; plan++) {
+        source_request *const request = arena_zeroed(&self->memory, 1, sizeof *request);
+        *request = (source_request){plan->options, plan->relation_count, self->budget.workers,
+                                    self->budget.reader};
+        plan->source = source_open(request, err);
+        if (!plan->source)
+            return false;
+        for (size_t at = 0; at < plan->relation_count; at++)
+            plan->relations[at]->source = plan->source;
+    }
+    return true;
+}
+
+bool job_plan(job *self, error *err)
+{
+    const mapping *const from = self->mapping;
+    outcome *const result = self->result;
+    pthread_mutex_init(&self->lock, NULL);
+    result->entries = arena_zeroed(&result->memory, from->entry_count, sizeof *result->entries);
+    result->tables = arena_zeroed(&result->memory, from->table_count, sizeof *result->tables);
+    self->pending = arena_zeroed(&self->memory, self->budget.workers, sizeof *self->pending);
+    /* Two spare counts keep each worker's off its neighbour's cache line. */
+    for (size_t worker = 0; worker < self->budget.workers; worker++)
+        self->pending[worker] =
+            arena_zeroed(&self->memory, from->entry_count + 2, sizeof(row_counts));
+    plan_tables(self);
+    plan_entries(self);
+    return (self->verifying || reload_rules_apply(self, err)) && open_sources(self, err);
+}
+
+void job_free(job *self)
+{
+    if (!self->tables)
+        return;
+    for (size_t at = 0; at < self->mapping->entry_count; at++)
+        layout_free(self->entries[at].layout);
+    for (size_t at = 0; at < self->source_count; at++)
+        source_close(self->sources[at].source);
+    pthread_mutex_destroy(&self->lock);
+    arena_free(&self->memory);
+}
+
+void job_settle_counts(job *self, size_t worker)
+{
+    pthread_mutex_lock(&self->lock);
+    for (size_t at = 0; at < self->mapping->entry_count; at++) {
+        row_counts_add(&self->result->entries[at].rows, &self->pending[worker][at]);
+        self->pending[worker][at] = (row_counts){0};
+    }
+    pthread_mutex_unlock(&self->lock);
+}
+
+void job_total_counts(job *self)
+{
+    outcome *const result = self->result;
+    for (size_t worker = 0; worker < self->budget.workers; worker++)
+        job_settle_counts(self, worker);
+    result->rows_read = 0;
+    for (size_t at = 0; at < self->mapping->table_count; at++) {
+        result->tables[at].rows = (row_counts){0};
+        result->tables[at].mode = self->tables[at].mode;
+    }
+    for (size_t at = 0; at < self->mapping->entry_count; at++) {
+        const mapping_entry *const spec = &self->mapping->entries[at];
+        const relation_plan *const relation = &self->relations[spec->relation];
+        entry_outcome *const entry = &result->entries[at];
+        entry->source_counted = relation->tally.counted;
+        entry->source_count = relation->tally.count;
+        row_counts_add(&result->tables[spec->table].rows, &entry->rows);
+        if (relation->entries[0]->index == at)
+            result->rows_read += entry->rows.read;
+    }
+}
+
+stored_entry *job_stored_entry(const job *self, const entry_plan *entry)
+{
+    const manifest *const held = store_manifest(self->store);
+    const stored_table *const table = manifest_find_table(held, entry->table->spec->name);
+    for (size_t at = 0; table && at < table->entry_count; at++)
+        if (strcmp(table->entries[at].name, entry->spec->name) == 0 ||
+            (manifest_find_table(held, table->entries[at].name) == table &&
+             manifest_find_table(held, entry->spec->name) == table)) /* "default:t" and "t" */
+            return &table->entries[at];
+    return NULL;
+}
+
+void job_describe_place(const job *self, size_t entry, row_place place, buffer *out)
+{
+    const relation_plan *const relation = &self->relations[self->mapping->entries[entry].relation];
+    source_describe_place(relation->source, relation->index_in_source, place, out);
+}

@@ -1,0 +1,158 @@
+#include "load/map/emit.h"
+
+#include "load/payload.h"
+#include "load/rejects.h"
+#include "load/sort_key.h"
+
+typedef struct {
+    const entry_plan *entry;
+    const mapped_entry *mapped;
+    sort_area *area;
+    size_t row;
+    row_place place;
+    bool carries_line;
+    buffer reject_line;
+} emitter;
+
+/* Writes all of a record but its body, and returns where that goes. */
+static inline uint8_t *start_record(const emitter *self, size_t family, const cell *first,
+                                    unsigned flags, size_t body_size)
+{
+    const table_plan *const table = self->entry->table;
+    const uint64_t tag = self->entry->index << TAG_ENTRY_SHIFT | flags;
+    const size_t line_size = self->carries_line ? self->reject_line.len + sizeof(uint32_t) : 0;
+    uint8_t *const key =
+        area_add(self->area, sort_key_size(table, family, first),
+                 varint_size(tag) + body_size + line_size + payload_place_size(self->place));
+    uint8_t *const body = put_varint(sort_key_put(key, table, family, first), tag);
+    if (self->carries_line)
+        put_be32(put_slice(body + body_size, buffer_slice(&self->reject_line)),
+                 (uint32_t)self->reject_line.len);
+    payload_put_place(body + body_size + line_size, self->place);
+    return body;
+}
+
+static inline unsigned flags_of_row(const entry_plan *entry, bool deletes, bool has_value)
+{
+    if (deletes)
+        return TAG_DELETES | TAG_COUNTED_DELETED;
+    if (has_value)
+        return TAG_COUNTED_LOADED;
+    return TAG_NO_VALUE |
+           (entry->spec->skip_empty_rows ? TAG_COUNTED_FILTERED : TAG_COUNTED_LOADED);
+}
+
+static inline unsigned emit_whole_row(const emitter *self, bool deletes)
+{
+    const entry_plan *const entry = self->entry;
+    const slice *const *const values = self->mapped->values;
+    const size_t row = self->row;
+    const size_t slots = deletes ? 0 : entry->mapped_count;
+    size_t body_size = 0;
+    bool has_value = false;
+    for (size_t slot = 0; slot < slots; slot++) {
+        const slice bytes = values[slot][row];
+        body_size += bytes.ptr ? varint_size(bytes.len + 1) + bytes.len : 1;
+        has_value |= bytes.ptr != NULL;
+    }
+    const unsigned flags = flags_of_row(entry, deletes, has_value);
+    cell first;
+    first.row = self->mapped->keys[row];
+    uint8_t *out = start_record(self, entry->spec->families[0], &first, flags, body_size);
+    for (size_t slot = 0; slot < slots; slot++) {
+        const slice bytes = values[slot][row];
+        out = bytes.ptr ? put_slice(put_varint(out, bytes.len + 1), bytes) : put_varint(out, 0);
+    }
+    return flags;
+}
+
+static void emit_cell(const emitter *self, size_t index, unsigned flags, slice bytes)
+{
+    const slot_plan *const slot = &self->entry->slots[index];
+    const mapped_entry *const mapped = self->mapped;
+    const cell first = {
+        .row = mapped->keys[self->row],
+        .qualifier =
+            slot->role == ROLE_WIDE ? mapped->qualifiers[slot->mapped][self->row] : slot->qualifier,
+        .timestamp = mapped->timestamps ? mapped->timestamps[self->row] : 0,
+    };
+    uint8_t sum[COUNTER_SUM_SIZE];
+    if (slot->role == ROLE_COUNTER) {
+        memset(sum, bytes.ptr[0] & 0x80 ? 0xff : 0, sizeof sum - bytes.len);
+        memcpy(sum + sizeof sum - bytes.len, bytes.ptr, bytes.len);
+        bytes = slice_of(sum, sizeof sum);
+    }
+    if (index != self->entry->counted_slot)
+        flags &= ~(unsigned)TAG_COUNTED;
+    uint8_t *const body =
+        start_record(self, slot->family, &first, flags, varint_size(index) + bytes.len);
+    put_slice(put_varint(body, index), bytes);
+}
+
+/* A row with cells needs a record for its absent empty-row cell only if that can outvote a
+ * duplicate's or remove a stored one. Where many rows fill an HBase row, no one of them can. */
+static bool needs_empty_slot(const entry_plan *entry)
+{
+    return !entry->spec->has_wide && !entry->spec->has_counters &&
+           (entry->spec->on_duplicate != DUPLICATE_ERROR || entry->table->stores_empty_rows ||
+            !entry->mapped_count);
+}
+
+/* NULL cells get records too, so that duplicates meet in every slot and never blend. */
+static unsigned emit_cells(const emitter *self, bool deletes)
+{
+    const entry_plan *const entry = self->entry;
+    bool has_value = false;
+    for (size_t slot = 0; !deletes && slot < entry->mapped_count; slot++)
+        has_value |= self->mapped->values[slot][self->row].ptr != NULL;
+    const unsigned row_flags = flags_of_row(entry, deletes, has_value);
+    const unsigned flags = row_flags & ~(unsigned)TAG_NO_VALUE;
+    const slice none = {0};
+    for (size_t at = 0; at < entry->slot_count; at++) {
+        const slot_plan *const slot = &entry->slots[at];
+        if (slot->role == ROLE_EMPTY) {
+            if (row_flags & TAG_NO_VALUE)
+                emit_cell(self, at, flags, none);
+            else if (needs_empty_slot(entry))
+                emit_cell(self, at, flags | TAG_NO_VALUE, none);
+            continue;
+        }
+        const slice bytes = deletes ? none : self->mapped->values[slot->mapped][self->row];
+        if (bytes.ptr)
+            emit_cell(self, at, flags, bytes);
+        /* Deleting one row of a wide family leaves what it shares with its siblings. */
+        else if (slot->role != ROLE_COUNTER && !(deletes && slot->role == ROLE_SHARED))
+            emit_cell(self, at, flags | TAG_NO_VALUE, none);
+    }
+    return row_flags;
+}
+
+void emit_rows(const entry_plan *entry, const row_batch *batch, const mapped_entry *mapped,
+               const uint8_t *excluded, sort_area *area, row_counts *counts)
+{
+    emitter self = {.entry = entry,
+                    .mapped = mapped,
+                    .area = area,
+                    .carries_line = entry->spec->on_duplicate == DUPLICATE_REJECT};
+    row_counts added = {0};
+    for (size_t row = 0; row < batch->row_count; row++) {
+        if (excluded[row])
+            continue;
+        added.read++;
+        if (mapped->fates[row] == ROW_FILTERED) {
+            added.filtered++;
+            continue;
+        }
+        self.row = row;
+        self.place = batch->places[row];
+        if (self.carries_line) {
+            self.reject_line.len = 0;
+            rejects_format_row(entry->source, batch, row, &self.reject_line);
+        }
+        const bool deletes = mapped->fates[row] == ROW_DELETE;
+        ++*tag_count(&added,
+                     entry->by_cell ? emit_cells(&self, deletes) : emit_whole_row(&self, deletes));
+    }
+    row_counts_add(counts, &added);
+    buffer_free(&self.reject_line);
+}

@@ -1,0 +1,334 @@
+#include "load/map/map.h"
+
+#include <inttypes.h>
+
+#include "base/size.h"
+#include "base/workers.h"
+#include "load/lookup.h"
+#include "load/map/disk_check.h"
+#include "load/map/emit.h"
+
+/* Short runs sort in cache; they lengthen as the input does, so that there are never too many. */
+#define RUN_SIZE_FIRST (8 * MIB)
+
+enum {
+    RUNS_PER_DOUBLING = 48,
+    BATCHES_PAST_LIMIT = 256, /* to look for an earlier bad row than the one that ended the job */
+    COPIES_OF_A_RECORD = 6,   /* in the reader, the mapper, the area, a block and its compression */
+};
+
+typedef struct {
+    job *job;
+    mapped_source *out;
+    const source_plan *source;
+    atomic_uint_least64_t rows_seen;
+    atomic_uint_least64_t bytes_made; /* from the present source */
+    atomic_bool had_bad_rows;
+    atomic_bool disk_checked;
+} map_step;
+
+typedef struct {
+    map_step *step;
+    size_t worker;
+    const relation_plan *relation;
+    mapper *mapper;
+    sort_area area;
+    size_t largest_batch;
+    size_t batches_past_limit;
+    coverage rows; /* those in the area */
+    lookup stored;
+    buffer excluded;
+    buffer scratch;
+} map_lane;
+
+static bool check_disk_once(map_lane *lane, error *err)
+{
+    map_step *const step = lane->step;
+    const double done = source_progress(step->source->source);
+    if (step->job->verifying || step->job->options->skip_disk_check || done <= 0 ||
+        journal_resumed(step->out->journal)->count || atomic_exchange(&step->disk_checked, true))
+        return true;
+    return disk_check(step->job, (uint64_t)((double)step->bytes_made / done), &lane->area, err);
+}
+
+static bool flush_run(map_lane *lane, error *err)
+{
+    job *const owner = lane->step->job;
+    mapped_source *const out = lane->step->out;
+    if (lane->area.count) {
+        const combiner duplicates = duplicates_combiner(&out->judge);
+        sorted_run run;
+        lane->scratch.len = 0;
+        sampler_take(out->samples, &lane->area, &lane->scratch);
+        if (!area_sort(&lane->area, &duplicates, lane->worker, err) ||
+            !check_disk_once(lane, err) ||
+            !runs_add(journal_runs(out->journal), &lane->area, &run, err) ||
+            !journal_add(out->journal, &run, owner->pending[lane->worker], &lane->rows,
+                         buffer_slice(&lane->scratch), err))
+            return false;
+    }
+    job_settle_counts(owner, lane->worker);
+    area_clear(&lane->area);
+    coverage_free(&lane->rows);
+    return true;
+}
+
+/* Bad rows stay out of the runs and their counts, so that a resumed load rejects them again. */
+static bool reject_row(map_lane *lane, const row_batch *batch, const mapped_batch *mapped,
+                       size_t row, const row_flaw *flaw, error *err)
+{
+    job *const owner = lane->step->job;
+    const relation_plan *const relation = lane->relation;
+    lane->excluded.ptr[row] = true;
+    lane->step->had_bad_rows = true;
+    pthread_mutex_lock(&owner->lock);
+    for (size_t at = 0; at < relation->entry_count; at++) {
+        row_counts *const counts = &owner->result->entries[relation->entries[at]->index].rows;
+        counts->read++;
+        ++*(mapped->entries[at].fates[row] == ROW_FILTERED ? &counts->filtered : &counts->rejected);
+    }
+    pthread_mutex_unlock(&owner->lock);
+    lane->scratch.len = 0;
+    if (!flaw->record.len)
+        rejects_format_row(relation->entries[0]->source, batch, row, &lane->scratch);
+    return rejects_add(lane->step->out->rejected, relation->index, batch->places[row], flaw,
+                       buffer_slice(&lane->scratch), err);
+}
+
+/* Sets `*marker` to the timestamp of a stored marker that would hide one of the row's cells. */
+static bool find_hiding_marker(map_lane *lane, const entry_plan *entry, const mapped_entry *mapped,
+                               size_t row, int64_t *marker, error *err)
+{
+    bool has_value = false;
+    for (size_t slot = 0; slot < entry->mapped_count; slot++)
+        has_value |= mapped->values[slot][row].ptr != NULL;
+    for (const slot_plan *slot = entry->slots; slot < entry->slots + entry->slot_count; slot++) {
+        if (slot->role == ROLE_EMPTY ? has_value : !mapped->values[slot->mapped][row].ptr)
+            continue;
+        const cell key = {.row = mapped->keys[row],
+                          .family = entry->table->families[slot->family].name,
+                          .qualifier = slot->role == ROLE_WIDE
+                                           ? mapped->qualifiers[slot->mapped][row]
+                                           : slot->qualifier,
+                          .timestamp = mapped->timestamps[row]};
+        stored_column column;
+        if (!lookup_column(&lane->stored, lane->step->job, entry->table, slot->family, &key,
+                           &column, err))
+            return false;
+        if (column.marker >= key.timestamp)
+            *marker = column.marker;
+    }
+    return true;
+}
+
+static bool reject_hidden_rows(map_lane *lane, const row_batch *batch, const mapped_batch *mapped,
+                               size_t entry_at, error *err)
+{
+    const entry_plan *const entry = lane->relation->entries[entry_at];
+    const mapped_entry *const rows = &mapped->entries[entry_at];
+    if (!rows->timestamps || entry->table->newest_marker < 0)
+        return true;
+    for (size_t row = 0; row < batch->row_count; row++) {
+        int64_t marker = -1;
+        if (lane->excluded.ptr[row] || rows->fates[row] != ROW_PUT ||
+            rows->timestamps[row] > entry->table->newest_marker)
+            continue;
+        if (!find_hiding_marker(lane, entry, rows, row, &marker, err))
+            return false;
+        if (marker < 0)
+            continue;
+        error why;
+        error_set(&why, ERROR_DATA,
+                  "its timestamp %" PRId64 " is not later than a delete marker at %" PRId64
+                  " in %s, so HBase would hide it",
+                  rows->timestamps[row], marker, entry->table->spec->name);
+        const row_flaw flaw = {why.text, "give the row a later time, or leave it out", {0}};
+        if (!reject_row(lane, batch, mapped, row, &flaw, err))
+            return false;
+    }
+    return true;
+}
+
+static bool reject_bad_rows(map_lane *lane, const row_batch *batch, const mapped_batch *mapped,
+                            error *err)
+{
+    for (size_t row = 0; mapped->flaw_count && row < batch->row_count; row++)
+        if (mapped->flaws[row] && !lane->excluded.ptr[row] &&
+            !reject_row(lane, batch, mapped, row, mapped->flaws[row], err))
+            return false;
+    for (size_t at = 0; at < lane->relation->entry_count; at++)
+        if (!reject_hidden_rows(lane, batch, mapped, at, err))
+            return false;
+    return true;
+}
+
+static bool use_relation(map_lane *lane, relation_plan *relation, const row_schema *schema,
+                         error *err)
+{
+    if (lane->relation == relation)
+        return true;
+    if (!job_bind(lane->step->job, relation, schema, err))
+        return false;
+    mapper_close(lane->mapper);
+    lane->mapper = mapper_open(relation->layouts, relation->entry_count);
+    lane->relation = relation;
+    return true;
+}
+
+/* A batch never straddles two runs, so the area must keep room for the next one. */
+static bool run_is_full(map_lane *lane, size_t batch_size)
+{
+    const map_step *const step = lane->step;
+    const budget *const shares = &step->job->budget;
+    if (batch_size > lane->largest_batch) {
+        lane->largest_batch = batch_size;
+        if (batch_size > shares->run / 4)
+            runs_hold_back(journal_runs(step->out->journal),
+                           batch_size * COPIES_OF_A_RECORD * shares->workers);
+    }
+    const size_t used = area_used(&lane->area);
+    const size_t margin = size_min(lane->largest_batch + lane->largest_batch / 4, shares->run / 2);
+    return used + margin >= shares->run ||
+           used >= size_max(RUN_SIZE_FIRST, sampler_bytes(step->out->samples) / RUNS_PER_DOUBLING);
+}
+
+static bool map_batch(map_lane *lane, relation_plan *relation, const row_batch *batch, error *err)
+{
+    map_step *const step = lane->step;
+    uint8_t *const excluded = buffer_reserve(&lane->excluded, batch->row_count);
+    if (!use_relation(lane, relation, batch->schema, err))
+        return false;
+    if (coverage_mark(journal_resumed(step->out->journal), relation->index, batch, excluded) ==
+        batch->row_count)
+        return true;
+    const mapped_batch *const mapped = mapper_run(lane->mapper, batch);
+    if (!reject_bad_rows(lane, batch, mapped, err))
+        return false;
+    const size_t used_before = area_used(&lane->area);
+    const size_t len_before = lane->area.len;
+    for (size_t at = 0; at < relation->entry_count; at++) {
+        const entry_plan *const entry = relation->entries[at];
+        emit_rows(entry, batch, &mapped->entries[at], excluded, &lane->area,
+                  &step->job->pending[lane->worker][entry->index]);
+    }
+    coverage_add_batch(&lane->rows, relation->index, batch, excluded);
+    step->bytes_made += lane->area.len - len_before;
+    const bool full = run_is_full(lane, area_used(&lane->area) - used_before) ||
+                      lane->rows.count * sizeof(row_span) > MIB / 4;
+    return !full || flush_run(lane, err);
+}
+
+static bool may_go_on(map_lane *lane, const relation_plan *relation, const row_batch *batch)
+{
+    rejects *const rejected = lane->step->out->rejected;
+    return !rejects_over_limit(rejected) ||
+           (lane->batches_past_limit++ < BATCHES_PAST_LIMIT &&
+            rejects_all_follow(rejected, relation->index, batch->places[0]));
+}
+
+static bool map_batches(map_lane *lane, source_reader *reader, error *err)
+{
+    map_step *const step = lane->step;
+    progress_function *const progress = step->job->options->progress;
+    const row_batch *batch = NULL;
+    while (keep_going(err) && source_reader_next(reader, &batch, err)) {
+        if (!batch)
+            return rejects_over_limit(step->out->rejected) || flush_run(lane, err);
+        if (!batch->row_count)
+            continue;
+        relation_plan *const relation = step->source->relations[batch->relation];
+        if (!may_go_on(lane, relation, batch))
+            return true;
+        if (!map_batch(lane, relation, batch, err))
+            return false;
+        const uint64_t rows = step->rows_seen += batch->row_count;
+        if (progress)
+            progress("reading", rows, source_progress(step->source->source));
+    }
+    return false;
+}
+
+static bool map_worker(void *context, size_t worker, error *err)
+{
+    map_step *const step = context;
+    source_reader *const reader = source_reader_open(step->source->source, err);
+    if (!reader)
+        return false;
+    map_lane lane = {.step = step, .worker = worker};
+    area_init(&lane.area, step->job->budget.run);
+    const bool ok = map_batches(&lane, reader, err);
+    source_reader_close(reader);
+    mapper_close(lane.mapper);
+    area_free(&lane.area);
+    coverage_free(&lane.rows);
+    lookup_free(&lane.stored);
+    buffer_free(&lane.excluded);
+    buffer_free(&lane.scratch);
+    return ok;
+}
+
+static bool finish_relation(job *owner, relation_plan *relation, error *err)
+{
+    const row_schema *const schema =
+        source_schema(relation->source, relation->index_in_source, err);
+    if (!schema || !job_bind(owner, relation, schema, err))
+        return false;
+    const entry_plan *const entry = relation->entries[0];
+    const uint64_t read = owner->result->entries[entry->index].rows.read;
+    if (!relation->tally.counted || relation->tally.count == read)
+        return true;
+    error_set(err, ERROR_DATA, "the source of %s counts %s rows, but %s were read",
+              entry->spec->name, count_text(relation->tally.count).text, count_text(read).text);
+    return error_hint(err, "an export may be cut short or edited; a query must give the same rows "
+                           "each time it runs");
+}
+
+static bool map_one_source(map_step *step, error *err)
+{
+    job *const owner = step->job;
+    const source_plan *const plan = step->source;
+    rejects *const rejected = step->out->rejected;
+    step->bytes_made = 0;
+    const bool mapped = workers_run(owner->budget.workers, map_worker, step, err);
+    /* A bad row is often the cause of whatever else went wrong in the data. */
+    if (((mapped || err->kind == ERROR_DATA) && !rejects_check_limit(rejected, err)) || !mapped)
+        return false;
+    source_tally *const tallies =
+        arena_zeroed(&owner->memory, plan->relation_count, sizeof *tallies);
+    if (!source_finish(plan->source, tallies, err))
+        return false;
+    for (size_t at = 0; at < plan->relation_count; at++) {
+        plan->relations[at]->tally = tallies[at];
+        if (!finish_relation(owner, plan->relations[at], err))
+            return false;
+    }
+    return true;
+}
+
+bool map_source(job *owner, mapped_source *out, error *err)
+{
+    const double started = clock_seconds();
+    out->samples = sampler_open(owner);
+    out->journal = journal_open(owner, out->samples, err);
+    if (!out->journal)
+        return false;
+    out->rejected = rejects_open(owner);
+    out->judge = (duplicate_judge){owner, out->rejected};
+    map_step step = {.job = owner, .out = out};
+    bool ok = true;
+    for (size_t at = 0; ok && at < owner->source_count; at++) {
+        step.source = &owner->sources[at];
+        ok = map_one_source(&step, err);
+    }
+    out->had_bad_rows = step.had_bad_rows;
+    owner->result->map_seconds = clock_seconds() - started;
+    return ok;
+}
+
+void mapped_source_free(mapped_source *self)
+{
+    journal_close(self->journal);
+    sampler_close(self->samples);
+    rejects_close(self->rejected);
+    *self = (mapped_source){0};
+}

@@ -1,0 +1,19 @@
+/* Decides what each mode writes for a key slice. Markers are always DeleteColumn: DeleteFamily
+ * would erase a wide row's siblings, and a plain Delete would uncover older versions. */
+#ifndef LOAD_REDUCE_CHANGES_H
+#define LOAD_REDUCE_CHANGES_H
+
+#include "load/output.h"
+#include "load/reduce/join.h"
+
+typedef struct change_writer change_writer; /* one thread at a time */
+
+/* With `keeps_absent`, a sync deletes nothing for being absent from the source. */
+change_writer *change_writer_open(const job *owner, output_lane *out, bool keeps_absent);
+void change_writer_close(change_writer *self); /* accepts NULL */
+
+/* A sync adds to `counts`. */
+bool change_writer_slice(change_writer *self, const partition *part, const key_slice *keys,
+                         const sort_area *sorted, join_counts *counts, error *err);
+
+#endif

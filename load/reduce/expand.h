@@ -1,0 +1,36 @@
+/* Sort records back into the cells that the source asks for. */
+#ifndef LOAD_REDUCE_EXPAND_H
+#define LOAD_REDUCE_EXPAND_H
+
+#include "load/sort/record.h"
+#include "load/sort_key.h"
+
+typedef enum {
+    WANT_PUT,
+    WANT_NULL,   /* the source has no value here */
+    WANT_KEEP,   /* likewise, but under `on_null: keep` */
+    WANT_DELETE, /* the source row is a deletion */
+} intent;
+
+typedef struct {
+    cell cell; /* a Put, whose value counts only for WANT_PUT */
+    size_t family;
+    slot_role role;
+    intent intent;
+} wanted_cell;
+
+/* One thread at a time. Set `job` in a zeroed one. */
+typedef struct {
+    const job *job;
+    const entry_plan *entry; /* that of the last record, whose slots `cells` is laid out for */
+    wanted_cell *cells;
+    sort_key key;
+} expander;
+
+/* The cells are in cell order, and last until the next call. Fails if a counter overflows. */
+bool expand_record(expander *self, record item, wanted_cell **cells, size_t *count, error *err);
+void expander_free(expander *self);
+
+bool counter_overflow(const table_plan *table, const cell *counter, error *err);
+
+#endif

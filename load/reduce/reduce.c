@@ -1,0 +1,117 @@
+#include "load/reduce/reduce.h"
+
+#include "base/size.h"
+#include "base/warning.h"
+#include "base/workers.h"
+#include "load/reduce/changes.h"
+#include "load/reload_rules.h"
+#include "load/sort/merge.h"
+
+typedef struct {
+    output_lane *out;
+    change_writer *changes;
+} reduce_lane;
+
+typedef struct {
+    job *job;
+    partition_list partitions;
+    output_target *targets; /* by table */
+    reduce_lane *lanes;
+    /* Under the job's lock. */
+    join_counts *synced; /* by table */
+    uint64_t *records;   /* by partition */
+} reduce_step;
+
+static bool reduce_slice(void *context, size_t worker, const key_slice *keys,
+                         const sort_area *sorted, error *err)
+{
+    reduce_step *const step = context;
+    const reduce_lane *const lane = &step->lanes[worker];
+    const partition *const part = &step->partitions.items[keys->partition];
+    const size_t table = part->table->index;
+    join_counts counts = {0};
+    output_begin(lane->out, &step->targets[table], keys->ticket);
+    if (!change_writer_slice(lane->changes, part, keys, sorted, &counts, err) ||
+        !output_end(lane->out, keys->ends_partition, err))
+        return false;
+    pthread_mutex_lock(&step->job->lock);
+    step->synced[table].stored += counts.stored;
+    step->synced[table].absent += counts.absent;
+    step->records[keys->partition] += sorted->count;
+    pthread_mutex_unlock(&step->job->lock);
+    return true;
+}
+
+static void show_progress(void *context, double done)
+{
+    const reduce_step *const step = context;
+    if (step->job->options->progress)
+        step->job->options->progress("writing", 0, done);
+}
+
+static bool settle_removals(const reduce_step *step, bool kept, stored_load *loads, error *err)
+{
+    const job *const owner = step->job;
+    for (size_t at = 0; at < owner->mapping->table_count; at++) {
+        const join_counts counts = step->synced[at];
+        if (kept && counts.absent)
+            warning("%s rows of %s are not in the source, but stay: sync deletes none after a bad "
+                    "row, which might be one of them",
+                    count_text(counts.absent).text, owner->tables[at].spec->name);
+        if (kept)
+            continue;
+        if (!reload_rules_check_removals(owner, &owner->tables[at], counts.stored, counts.absent,
+                                         err))
+            return false;
+        loads[at].rows_removed = counts.absent;
+    }
+    return true;
+}
+
+static bool merge_into_files(reduce_step *step, mapped_source *mapped, error *err)
+{
+    job *const owner = step->job;
+    const size_t workers = owner->budget.workers;
+    output *const files = output_open(owner->store);
+    step->lanes = arena_zeroed(&owner->memory, workers, sizeof *step->lanes);
+    for (reduce_lane *lane = step->lanes; lane < step->lanes + workers; lane++) {
+        lane->out = output_lane_open(files, owner->budget.output);
+        lane->changes = change_writer_open(owner, lane->out, mapped->had_bad_rows);
+    }
+    const merge_job merge = {.workers = workers,
+                             .area_size = owner->budget.slice,
+                             .duplicates = duplicates_combiner(&mapped->judge),
+                             .boundaries = step->partitions.boundaries,
+                             .boundary_count = step->partitions.count - 1,
+                             .consume = reduce_slice,
+                             .progress = show_progress,
+                             .context = step};
+    const bool ok = merge_runs(journal_runs(mapped->journal), &merge, err);
+    for (reduce_lane *lane = step->lanes; lane < step->lanes + workers; lane++) {
+        change_writer_close(lane->changes);
+        output_lane_close(lane->out);
+    }
+    output_close(files);
+    return ok;
+}
+
+bool reduce_to_files(job *owner, mapped_source *mapped, stored_load *loads, error *err)
+{
+    const double started = clock_seconds();
+    const size_t table_count = owner->mapping->table_count;
+    reduce_step step = {.job = owner, .partitions = partitions_cut(owner, mapped->samples)};
+    step.targets = arena_zeroed(&owner->memory, table_count, sizeof *step.targets);
+    step.synced = arena_zeroed(&owner->memory, table_count, sizeof *step.synced);
+    step.records = arena_zeroed(&owner->memory, step.partitions.count, sizeof *step.records);
+    for (size_t at = 0; at < table_count; at++) {
+        const mapping_table *const table = &owner->mapping->tables[at];
+        step.targets[at] =
+            (output_target){table->name, table->families, table->family_count, &loads[at]};
+    }
+    const bool ok = merge_into_files(&step, mapped, err) &&
+                    settle_removals(&step, mapped->had_bad_rows, loads, err);
+    if (ok)
+        partitions_warn_of_skew(&step.partitions, step.records);
+    owner->result->reduce_seconds = clock_seconds() - started;
+    return ok;
+}

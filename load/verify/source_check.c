@@ -1,0 +1,137 @@
+#include "load/verify/source_check.h"
+
+#include <stdlib.h>
+
+#include "load/lookup.h"
+#include "load/map/map.h"
+#include "load/reduce/join.h"
+#include "load/sort/merge.h"
+
+typedef struct {
+    const job *job;
+    const table_plan *table;
+    join *join;
+    comparison compared;
+    lookup stored;
+    /* The column last looked up, and the time before which the store cannot show its cells. */
+    buffer column;
+    size_t row_size;
+    int64_t shown_from;
+} check_lane;
+
+typedef struct {
+    job *job;
+    partition_list partitions;
+    check_lane *lanes;
+    differences *found;
+} check_step;
+
+static bool is_remembered(const check_lane *lane, size_t family, const cell *key)
+{
+    const slice column = buffer_slice(&lane->column);
+    return column.len && lane->row_size == key->row.len && slice_starts_with(column, key->row) &&
+           column.ptr[key->row.len] == family &&
+           slice_equal(slice_after(column, key->row.len + 1), key->qualifier);
+}
+
+/* With event time, a cell is rightly absent once it has expired, or lies behind a delete marker or
+ * as many newer versions as the family keeps. */
+static bool is_superseded(check_lane *lane, size_t family, const cell *key, bool *superseded,
+                          error *err)
+{
+    const family_settings *const settings = &lane->table->spec->families[family];
+    if (!is_remembered(lane, family, key)) {
+        stored_column column;
+        if (!lookup_column(&lane->stored, lane->job, lane->table, family, key, &column, err))
+            return false;
+        lane->shown_from =
+            column.versions >= settings->versions ? column.oldest : column.marker + 1;
+        buffer_assign(&lane->column, key->row);
+        buffer_append_byte(&lane->column, (uint8_t)family);
+        buffer_append(&lane->column, key->qualifier);
+        lane->row_size = key->row.len;
+    }
+    *superseded = key->timestamp < lane->shown_from ||
+                  (settings->ttl &&
+                   key->timestamp < store_now(lane->job->store) - (int64_t)settings->ttl * 1000);
+    return true;
+}
+
+static bool compare_pair(void *context, const cell_pair *pair, error *err)
+{
+    check_lane *const lane = context;
+    if (!pair->wanted || pair->wanted->intent != WANT_PUT) {
+        if (!pair->wanted || pair->wanted->intent != WANT_KEEP)
+            comparison_add(&lane->compared, NULL, pair->stored, pair->wide);
+        return true;
+    }
+    cell expected = pair->wanted->cell;
+    bool superseded = false;
+    if (!lane->table->families[pair->family].event_time)
+        expected.timestamp = pair->stored ? pair->stored->timestamp : 0; /* any load's will do */
+    else if (!pair->stored && !is_superseded(lane, pair->family, &expected, &superseded, err))
+        return false;
+    if (!superseded)
+        comparison_add(&lane->compared, &expected, pair->stored, pair->wide);
+    return true;
+}
+
+static bool check_slice(void *context, size_t worker, const key_slice *keys,
+                        const sort_area *sorted, error *err)
+{
+    const check_step *const step = context;
+    check_lane *const lane = &step->lanes[worker];
+    const partition *const part = &step->partitions.items[keys->partition];
+    join_counts counts = {0};
+    lane->table = part->table;
+    lane->column.len = 0;
+    lane->compared = (comparison){0};
+    const bool ok = join_slice(lane->join, part, keys, sorted, &counts, err);
+    pthread_mutex_lock(&step->job->lock);
+    comparison_finish(&lane->compared, &step->found[part->table->index]);
+    pthread_mutex_unlock(&step->job->lock);
+    return ok;
+}
+
+static void show_progress(void *context, double done)
+{
+    const check_step *const step = context;
+    if (step->job->options->progress)
+        step->job->options->progress("comparing", 0, done);
+}
+
+static bool compare_runs(job *owner, mapped_source *mapped, differences *found, error *err)
+{
+    const size_t workers = owner->budget.workers;
+    check_step step = {owner, partitions_cut(owner, NULL),
+                       memory_zeroed(workers, sizeof(check_lane)), found};
+    for (check_lane *lane = step.lanes; lane < step.lanes + workers; lane++) {
+        lane->job = owner;
+        lane->join = join_open(owner, compare_pair, lane);
+    }
+    const merge_job merge = {.workers = workers,
+                             .area_size = owner->budget.slice,
+                             .duplicates = duplicates_combiner(&mapped->judge),
+                             .boundaries = step.partitions.boundaries,
+                             .boundary_count = step.partitions.count - 1,
+                             .consume = check_slice,
+                             .progress = show_progress,
+                             .context = &step};
+    const bool ok = merge_runs(journal_runs(mapped->journal), &merge, err);
+    for (check_lane *lane = step.lanes; lane < step.lanes + workers; lane++) {
+        join_close(lane->join);
+        lookup_free(&lane->stored);
+        buffer_free(&lane->column);
+    }
+    free(step.lanes);
+    return ok;
+}
+
+bool source_check(job *owner, differences *found, error *err)
+{
+    mapped_source mapped = {0};
+    const bool ok = map_source(owner, &mapped, err) && compare_runs(owner, &mapped, found, err);
+    mapped_source_free(&mapped);
+    job_total_counts(owner);
+    return ok;
+}
