@@ -47,13 +47,18 @@ static bool parse_flag(const command *self, char *const **words, invocation *cal
     return true;
 }
 
+static bool is_flag(const command *self, const char *word)
+{
+    return word[0] == '-' && (self->raw_arguments ? word[1] == '-' : word[1] != '\0');
+}
+
 static bool split_words(const command *self, char *const *words, invocation *call, error *err)
 {
-    bool flags_ended = self->raw_arguments;
+    bool flags_ended = false;
     for (; *words; words++) {
         if (!flags_ended && strcmp(*words, "--") == 0) {
             flags_ended = true;
-        } else if (!flags_ended && (*words)[0] == '-' && (*words)[1]) {
+        } else if (!flags_ended && is_flag(self, *words)) {
             if (!parse_flag(self, &words, call, err))
                 return false;
         } else {

@@ -36,7 +36,7 @@ typedef struct {
     size_t operands_min;
     size_t operands_max;
     const flag *const *flag_lists; /* ends with NULL; each list ends with a zeroed flag */
-    bool raw_arguments;            /* every argument is an operand, flags too */
+    bool raw_arguments;            /* words with one leading dash are operands */
     bool (*run)(const invocation *call, error *err);
 } command;
 

@@ -73,7 +73,8 @@ void console_status(const char *text)
     if (!console_is_terminal())
         return;
     flockfile(stderr);
-    fprintf(stderr, ERASE_LINE "%s", text);
+    if (status_shown || text[0])
+        fprintf(stderr, ERASE_LINE "%s", text);
     fflush(stderr);
     status_shown = text[0] != '\0';
     funlockfile(stderr);

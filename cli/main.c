@@ -1,6 +1,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/escape.h"
@@ -51,6 +52,16 @@ static void handle_signals(void)
     /* Both become errors of the write that caused them. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+}
+
+/* Reading a store keeps a file open for each load and family, on each thread. */
+static void allow_many_files(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
 }
 
 static bool is_help(const char *word)
@@ -130,9 +141,12 @@ int main(int argc, char **argv)
     memory_on_exhaustion(exit_out_of_memory);
     warning_set_handler(console_warning);
     handle_signals();
+    allow_many_files();
 
     error err = {0};
-    if (dispatch(argv + (argc > 0), &err) && console_flush(&err))
+    const bool ok = dispatch(argv + (argc > 0), &err);
+    console_status("");
+    if (ok && console_flush(&err))
         return EXIT_SUCCESS;
     fflush(stdout);
     const int signal_number = interrupt_signal();

@@ -1,0 +1,90 @@
+#include "cli/outcome_report.h"
+
+#include "base/size.h"
+#include "base/warning.h"
+#include "cli/console.h"
+#include "cli/report.h"
+
+static json_t *table_report(const row_counts *rows, const table_outcome *table)
+{
+    json_t *const object = json_object();
+    report_set_count(object, "rows_read", rows->read);
+    report_set_count(object, "rows_loaded", rows->loaded);
+    report_set_count(object, "rows_filtered", rows->filtered);
+    report_set_count(object, "rows_duplicate", rows->duplicate);
+    report_set_count(object, "rows_deleted", rows->deleted);
+    report_set_count(object, "rows_rejected", rows->rejected);
+    report_set_count(object, "rows_removed", table->rows_removed);
+    report_set_count(object, "cells", table->written.cells - table->written.delete_markers);
+    report_set_count(object, "delete_markers", table->written.delete_markers);
+    report_set_count(object, "files", table->files);
+    report_set_count(object, "bytes", table->written.bytes);
+    json_object_set_new(object, "digest", json_string(digest_text(table->written.digest).text));
+    return object;
+}
+
+void outcome_report(json_t *report, const mapping *from, const outcome *result)
+{
+    if (!result->tables)
+        return;
+    report_set_count(report, "rows_read", result->rows_read);
+    report_set_count(report, "rows_rejected", result->rows_rejected);
+    json_t *const tables = json_object_get(report, "tables");
+    for (size_t at = 0; at < from->table_count; at++)
+        json_object_set_new(tables, from->tables[at].name,
+                            table_report(&result->tables[at].rows, &result->tables[at]));
+    for (size_t at = 0; at < from->entry_count; at++) {
+        const mapping_entry *const entry = &from->entries[at];
+        const entry_outcome *const counted = &result->entries[at];
+        const char *const into = from->tables[entry->table].name;
+        json_t *const object = table_report(&counted->rows, &result->tables[entry->table]);
+        if (counted->source_counted)
+            report_set_count(object, "source_count", counted->source_count);
+        if (strcmp(into, entry->name) != 0)
+            json_object_set_new(object, "into", json_string(into));
+        json_object_set_new(tables, entry->name, object);
+    }
+}
+
+static void append_count(buffer *line, uint64_t count, const char *what)
+{
+    if (count)
+        buffer_printf(line, ", %s %s", count_text(count).text, what);
+}
+
+void outcome_print_summary(const mapping *from, const outcome *result, double seconds)
+{
+    buffer line = {0};
+    for (size_t at = 0; at < from->table_count; at++) {
+        const table_outcome *const table = &result->tables[at];
+        const hfile_summary *const written = &table->written;
+        line.len = 0;
+        buffer_printf(&line, "%s: %s rows loaded", from->tables[at].name,
+                      count_text(table->rows.loaded).text);
+        append_count(&line, table->rows.filtered, "filtered");
+        append_count(&line, table->rows.duplicate, "duplicate");
+        append_count(&line, table->rows.deleted, "deleted");
+        append_count(&line, table->rows.rejected, "rejected");
+        append_count(&line, table->rows_removed, "removed");
+        buffer_printf(&line, "; wrote %s cells",
+                      count_text(written->cells - written->delete_markers).text);
+        append_count(&line, written->delete_markers, "delete markers");
+        console_line("%s in %zu file%s, %s", buffer_string(&line), table->files,
+                     table->files == 1 ? "" : "s", size_text(written->bytes).text);
+    }
+    buffer_free(&line);
+    console_line("read %s rows in %.2f s (reading and sorting %.2f s, merging and writing %.2f s)",
+                 count_text(result->rows_read).text, seconds, result->map_seconds,
+                 result->reduce_seconds);
+}
+
+void outcome_print_rejects(const outcome *result)
+{
+    buffer files = {0};
+    for (size_t at = 0; at < result->reject_file_count; at++)
+        buffer_printf(&files, "%s%s", at ? ", " : "", result->reject_files[at]);
+    if (files.len)
+        warning("%s bad row%s in %s, with place and reason", count_text(result->rows_rejected).text,
+                result->rows_rejected == 1 ? " is" : "s are", buffer_string(&files));
+    buffer_free(&files);
+}

@@ -1,0 +1,16 @@
+/* What a pass over the source came to, for the report and for people. */
+#ifndef CLI_OUTCOME_REPORT_H
+#define CLI_OUTCOME_REPORT_H
+
+#include <jansson.h>
+
+#include "load/outcome.h"
+
+/* `tables` gets each entry of the mapping and, where that has another name, each HBase table. */
+void outcome_report(json_t *report, const mapping *from, const outcome *result);
+/* One line for each table, and one for the whole load. */
+void outcome_print_summary(const mapping *from, const outcome *result, double seconds);
+/* Warns of rejected rows, and says where they are. */
+void outcome_print_rejects(const outcome *result);
+
+#endif
