@@ -27,6 +27,7 @@ Spelled = bytes | str
 Cell = tuple[str, ...]
 ALL_VERSIONS = 2**31 - 1
 ALL_TIME = (0, 2**63 - 1)
+SPELLINGS = [chr(b) if 0x20 <= b < 0x7F and b != 0x5C else f"\\x{b:02X}" for b in range(256)]
 
 
 class HBaseError(Exception):
@@ -42,7 +43,7 @@ def needs(*parts: str) -> None:
 
 def spell(raw: bytes) -> str:
     """As Bytes.toStringBinary does."""
-    return "".join(chr(b) if 0x20 <= b < 0x7F and b != 0x5C else f"\\x{b:02X}" for b in raw)
+    return raw.decode("latin-1").translate(SPELLINGS)
 
 
 def unspell(text: str) -> bytes:
@@ -98,6 +99,13 @@ class HBase(Server):
         """The URL of a REST gateway."""
         needs("rest")
         return self.start_gateway()[0]
+
+    def fetch(self, path: Path) -> Path:
+        """A local path for one of `Table.files`."""
+        if not self.on_hdfs:
+            return path
+        self.run("org.apache.hadoop.fs.FsShell", "-get", path, self.folder / path.name)
+        return self.folder / path.name
 
     def checksum_warnings(self) -> list[str]:
         """HBase serves a block whose checksum is wrong, and only logs it."""

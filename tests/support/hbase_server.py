@@ -5,12 +5,12 @@ import shlex
 import shutil
 import socket
 import subprocess
-import time
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 from xml.sax.saxutils import escape
 
+from support.databases import wait_until
 from support.hbase_jars import SHELL_VERSION, SOURCES, VERSION, driver_classes, jars
 
 LOOPBACK = "127.0.0.1"
@@ -59,6 +59,7 @@ SETTINGS = {
 
 
 def free_ports(count: int) -> list[int]:
+    """Held together, so that all differ."""
     with ExitStack() as stack:
         taken = [stack.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
         return [each.getsockname()[1] for each in taken]
@@ -149,11 +150,8 @@ class Server:
         return (self.folder / f"{name}.log").read_text(errors="replace")
 
     def _await(self, name: str, process: subprocess.Popen[bytes], line: str) -> None:
-        deadline = time.monotonic() + PATIENCE
-        while line not in self.log(name):
-            if process.poll() is not None or time.monotonic() > deadline:
-                raise RuntimeError(f"{name} did not start:\n{self.log(name)[-5000:]}")
-            time.sleep(0.1)
+        wait_until(lambda: line in self.log(name) or process.poll() is not None, name, PATIENCE)
+        assert process.poll() is None, f"{name} did not start:\n{self.log(name)[-5000:]}"
 
     def _write_launcher(self) -> None:
         self._conf.mkdir(parents=True)
