@@ -47,6 +47,7 @@ typedef struct {
     const char *name;
     const char *layout;    /* a JSON object, which only transform/ interprets */
     const char *high_mark; /* of its watermark, or NULL */
+    size_t relation;       /* entries that read the same source rows share this number */
 } stored_entry;
 
 typedef struct {
@@ -59,6 +60,7 @@ typedef struct {
     size_t split_count;
     stored_load *loads; /* oldest first */
     size_t load_count;
+    bool has_empty_rows; /* some load wrote the cell that keeps an empty row */
 } stored_table;
 
 typedef struct {

@@ -137,6 +137,7 @@ static void decode_entry(decoding *self, const json_t *item, void *out)
 {
     stored_entry *const entry = out;
     entry->name = read_text(self, item, "name");
+    entry->relation = read_count(self, item, "relation");
     entry->high_mark = read_optional_text(self, item, "high_mark");
     char *const layout = json_dumps(json_object_get(item, "layout"), JSON_COMPACT);
     require(self, layout != NULL, "layout");
@@ -161,6 +162,7 @@ static void decode_table(decoding *self, const json_t *item, void *out)
 {
     stored_table *const table = out;
     table->name = read_name(self, item, "name");
+    table->has_empty_rows = json_is_true(json_object_get(item, "has_empty_rows"));
     table->entries =
         read_list(self, item, "entries", sizeof *table->entries, decode_entry, &table->entry_count);
     table->families = read_list(self, item, "families", sizeof *table->families, decode_family,

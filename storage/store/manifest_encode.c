@@ -81,8 +81,8 @@ static json_t *encode_load(const void *item)
 static json_t *encode_entry(const void *item)
 {
     const stored_entry *const entry = item;
-    return json_pack("{ss so ss?}", "name", entry->name, "layout",
-                     json_loads(entry->layout, JSON_ALLOW_NUL, NULL), "high_mark",
+    return json_pack("{ss sI so ss?}", "name", entry->name, "relation", (json_int_t)entry->relation,
+                     "layout", json_loads(entry->layout, JSON_ALLOW_NUL, NULL), "high_mark",
                      entry->high_mark);
 }
 
@@ -99,7 +99,8 @@ static json_t *encode_family(const void *item)
 static json_t *encode_table(const void *item)
 {
     const stored_table *const table = item;
-    return json_pack("{ss so so so so}", "name", table->name, "entries",
+    return json_pack("{ss sb so so so so}", "name", table->name, "has_empty_rows",
+                     (int)table->has_empty_rows, "entries",
                      ENCODE_LIST(table->entries, table->entry_count, encode_entry), "families",
                      ENCODE_LIST(table->families, table->family_count, encode_family), "splits",
                      ENCODE_LIST(table->splits, table->split_count, encode_split), "loads",
