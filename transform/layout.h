@@ -5,11 +5,8 @@
 
 #include "base/value/convert.h"
 #include "transform/expr/expr.h"
+#include "transform/mapping/design.h"
 #include "transform/mapping/mapping.h"
-#include "transform/value_style.h"
-
-/* The qualifier of the empty cell that keeps a row with no other cell in existence. */
-#define EMPTY_ROW_QUALIFIER "_0"
 
 /* One operand of the `+` of a key. Its bytes are those that value_encode gives. */
 typedef struct {
@@ -32,12 +29,6 @@ typedef struct {
     uint32_t number;
     const expr *source;
 } packed_field;
-
-typedef enum {
-    SLOT_FIXED,   /* a column or a packed column */
-    SLOT_WIDE,    /* each row names the qualifier */
-    SLOT_COUNTER, /* the value is a big-endian int64, to be summed */
-} slot_kind;
 
 /* A cell that a source row can fill. */
 typedef struct {
@@ -63,7 +54,8 @@ typedef struct {
     const expr *timestamp;   /* of event time: a time, or an integer of milliseconds; or NULL */
     const expr *where;       /* or NULL */
     const expr *delete_when; /* or NULL */
-    const struct entry_design *design; /* what it was compiled from */
+    const char *zone_name; /* of scope.zone; NULL is UTC */
+    bool allows_ambiguous_key;
     arena memory;
 } layout;
 

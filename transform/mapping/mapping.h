@@ -37,6 +37,8 @@ typedef struct {
     bool has_counters;
     bool has_where;
     bool has_delete_when;
+    unsigned line;
+    const struct entry_design *design; /* its keys and cells, for layout_compile */
 } mapping_entry;
 
 typedef struct {
@@ -55,6 +57,7 @@ typedef struct {
     const char *from;             /* replaces the top source's; relative to the process */
     const char *const *variables; /* "name=value", tried before the environment */
     size_t variable_count;
+    bool is_source_unused; /* then the top `from` is neither needed nor read */
 } mapping_overrides;
 
 /* A fault in the text is ERROR_USAGE, with its line. */

@@ -1,0 +1,54 @@
+/* What a mapping entry says of keys and cells, before any source has given it columns. */
+#ifndef TRANSFORM_MAPPING_DESIGN_H
+#define TRANSFORM_MAPPING_DESIGN_H
+
+#include "transform/value_style.h"
+
+/* The qualifier of the empty cell that keeps a row with no other cell in existence. */
+#define EMPTY_ROW_QUALIFIER "_0"
+
+typedef enum {
+    SLOT_FIXED,   /* a column or a packed column */
+    SLOT_WIDE,    /* each row names the qualifier */
+    SLOT_COUNTER, /* the value is a big-endian int64, to be summed */
+} slot_kind;
+
+/* An expression, not yet compiled. */
+typedef struct {
+    const char *text; /* NULL if the mapping gives none */
+    unsigned line;
+    bool was_quoted; /* YAML took quotes off it */
+    bool is_name;    /* it is a column's name, however odd */
+} phrase;
+
+typedef struct {
+    uint32_t number;
+    phrase source;
+} field_design;
+
+typedef struct {
+    slot_kind kind;
+    unsigned line;
+    const char *family;
+    bool is_all_columns; /* '*', which stands for many slots */
+    slice qualifier;
+    phrase wide_qualifier;
+    phrase value;
+    value_style style;
+    field_design *fields; /* by ascending number */
+    size_t field_count;
+} slot_design;
+
+typedef struct entry_design {
+    phrase key;
+    phrase where;
+    phrase timestamp;
+    phrase delete_when;
+    bool allows_ambiguous_key;
+    const char *marker_family; /* NULL with `empty_row: skip` */
+    slot_design *slots;
+    size_t slot_count;
+    const unsigned *column_lines; /* of each declared column of its source */
+} entry_design;
+
+#endif

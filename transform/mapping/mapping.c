@@ -1,0 +1,261 @@
+#include "transform/mapping/mapping.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/escape.h"
+#include "base/file.h"
+#include "transform/mapping/cell_keys.h"
+#include "transform/mapping/names.h"
+#include "transform/mapping/source_keys.h"
+#include "transform/mapping/table_draft.h"
+
+const char *const top_keys[] = {"source", "tables", "version", NULL};
+const char *const table_keys[] = {
+    "key",       "families", "where",       "source", "into",    "timestamp",     "on_duplicate", "on_null",
+    "empty_row", "mode",     "delete_when", "splits", "regions", "ambiguous_key", NULL,
+};
+
+typedef struct {
+    mapping_reader reader;
+    mapping *result;
+    source_design top_source;
+    table_draft *drafts; /* as many as the result has tables */
+} assembly;
+
+static bool read_version(mapping_reader *reader, const node *version)
+{
+    const char *text = "1";
+    if (!read_text(reader, version, LANGUAGE_TEXT, &text))
+        return false;
+    if (strcmp(text, "1") == 0)
+        return true;
+    reader_fail(reader, version, "this hbload reads mappings of version 1, not \"%s\"",
+                clip(slice_from_string(text)).text);
+    return error_hint(reader->err, "write version: 1, or use a newer hbload");
+}
+
+static bool assign_relation(assembly *self, const node *map, mapping_entry *entry,
+                            entry_design *design)
+{
+    mapping *const result = self->result;
+    source_design source = self->top_source;
+    if (!read_source(&self->reader, node_find(map, "source"), NULL, &source))
+        return false;
+    const char *const colon = strchr(entry->name, ':');
+    source.options.default_table = colon ? colon + 1 : entry->name;
+    design->column_lines = source.column_lines;
+    if (!source.options.from)
+        source.options.from = "";
+    while (entry->relation < result->relation_count &&
+           !source_options_equal(&result->relations[entry->relation], &source.options))
+        entry->relation++;
+    if (entry->relation == result->relation_count)
+        result->relations[result->relation_count++] = source.options;
+    return true;
+}
+
+static bool assign_table(assembly *self, const node *map, mapping_entry *entry)
+{
+    mapping_reader *const reader = &self->reader;
+    const node *const into = node_find(map, "into");
+    const char *name = entry->name;
+    if (!read_text(reader, into, LANGUAGE_TEXT, &name))
+        return false;
+    if (!check_table_name(name, reader->err))
+        return reader_place(reader, into ? into : map);
+    while (entry->table < self->result->table_count &&
+           strcmp(table_short_name(self->drafts[entry->table].name), table_short_name(name)) != 0)
+        entry->table++;
+    if (entry->table == self->result->table_count)
+        self->drafts[self->result->table_count++].name = name;
+    return table_draft_add(&self->drafts[entry->table], reader, map);
+}
+
+static bool read_row_rules(mapping_reader *reader, const node *map, mapping_entry *entry,
+                           entry_design *design)
+{
+    static const char *const null_rules[] = {"delete", "keep", NULL};
+    static const char *const empty_row_rules[] = {"marker", "skip", NULL};
+    static const char *const ambiguity_rules[] = {"refuse", "allow", NULL};
+    int64_t keeps = 0;
+    int64_t skips = 0;
+    int64_t allows = 0;
+    if (!read_phrase(reader, node_find(map, "key"), &design->key) ||
+        !read_phrase(reader, node_find(map, "where"), &design->where) ||
+        !read_phrase(reader, node_find(map, "timestamp"), &design->timestamp) ||
+        !read_phrase(reader, node_find(map, "delete_when"), &design->delete_when) ||
+        !read_choice(reader, node_find(map, "on_null"), null_rules, &keeps) ||
+        !read_choice(reader, node_find(map, "empty_row"), empty_row_rules, &skips) ||
+        !read_choice(reader, node_find(map, "ambiguous_key"), ambiguity_rules, &allows))
+        return false;
+    entry->keep_on_null = keeps;
+    entry->skip_empty_rows = skips;
+    entry->has_where = design->where.text;
+    entry->has_event_time = design->timestamp.text;
+    entry->has_delete_when = design->delete_when.text;
+    design->allows_ambiguous_key = allows;
+    return true;
+}
+
+static bool read_families(mapping_reader *reader, const node *map, mapping_entry *entry,
+                          entry_design *design)
+{
+    const node *const families = node_find(map, "families");
+    for (size_t at = 0; at < families->count; at++)
+        if (!read_cells(reader, families->items[at], design))
+            return false;
+    for (size_t at = 0; at < design->slot_count; at++) {
+        entry->has_wide |= design->slots[at].kind == SLOT_WIDE;
+        entry->has_counters |= design->slots[at].kind == SLOT_COUNTER;
+    }
+    if (!entry->skip_empty_rows)
+        design->marker_family = arena_string(reader->memory, families->items[0]->key->text);
+    else if (!design->slot_count)
+        return reader_fail(reader, node_find(map, "empty_row"),
+                           "the table has no columns, so empty_row: skip would skip every row");
+    return true;
+}
+
+static bool read_entry(assembly *self, const node *map, mapping_entry *entry)
+{
+    static const char families_example[] = "{d: {columns: '*'}}";
+    mapping_reader *const reader = &self->reader;
+    const node *const families = node_find(map, "families");
+    entry_design *const design = arena_zeroed(reader->memory, 1, sizeof *design);
+    entry->name = arena_string(reader->memory, map->key->text);
+    entry->line = map->line;
+    entry->design = design;
+    if (!read_keys(reader, map, table_keys, "a table") || !require_key(reader, map, "key", "id") ||
+        !require_key(reader, map, "families", families_example) ||
+        !read_map(reader, families, families_example))
+        return false;
+    if (!families->count) {
+        reader_fail(reader, families, "a table needs a family");
+        return error_hint(reader->err, "write families: %s", families_example);
+    }
+    return assign_table(self, map, entry) && assign_relation(self, map, entry, design) &&
+           read_row_rules(reader, map, entry, design) && read_families(reader, map, entry, design);
+}
+
+/* What an entry takes from its table, once every entry has had its say. */
+static void finish_entry(assembly *self, const node *map, mapping_entry *entry)
+{
+    const mapping_table *const table = &self->result->tables[entry->table];
+    const node *const families = node_find(map, "families");
+    size_t *const indexes = arena_zeroed(self->reader.memory, families->count, sizeof *indexes);
+    for (size_t at = 0; at < families->count; at++)
+        while (strcmp(table->families[indexes[at]].name, node_name(families->items[at])) != 0)
+            indexes[at]++;
+    entry->families = indexes;
+    entry->family_count = families->count;
+    entry->on_duplicate = (duplicate_rule)self->drafts[entry->table].on_duplicate.number;
+}
+
+static bool read_tables(assembly *self, const node *tables)
+{
+    mapping_reader *const reader = &self->reader;
+    mapping *const result = self->result;
+    if (tables->kind != NODE_MAP || !tables->count) {
+        reader_fail(reader, tables, "\"tables\" must be a map from each table's name to its design");
+        return error_hint(reader->err, "write it as in tables: {t: {key: id, families: ...}}");
+    }
+    if (tables->count > TABLES_MAX)
+        return reader_fail(reader, tables, "there are over %d tables", TABLES_MAX);
+    self->drafts = arena_zeroed(reader->memory, tables->count, sizeof *self->drafts);
+    result->tables = arena_zeroed(reader->memory, tables->count, sizeof *result->tables);
+    result->relations = arena_zeroed(reader->memory, tables->count, sizeof *result->relations);
+    result->entries = arena_zeroed(reader->memory, tables->count, sizeof *result->entries);
+    result->entry_count = tables->count;
+    for (size_t at = 0; at < tables->count; at++)
+        if (!read_entry(self, tables->items[at], &result->entries[at]))
+            return false;
+    for (size_t at = 0; at < result->table_count; at++)
+        if (!table_draft_finish(&self->drafts[at], reader, &result->tables[at]))
+            return false;
+    for (size_t at = 0; at < tables->count; at++)
+        finish_entry(self, tables->items[at], &result->entries[at]);
+    return true;
+}
+
+static bool require_sources(const mapping *self, error *err)
+{
+    for (size_t at = 0; at < self->entry_count; at++) {
+        const mapping_entry *const entry = &self->entries[at];
+        if (self->relations[entry->relation].from[0])
+            continue;
+        error_set(err, ERROR_USAGE, "%s:%u: \"%s\" has no source to read", self->path, entry->line,
+                  clip(slice_from_string(entry->name)).text);
+        return error_hint(err, "add source: {from: data.csv}, or give --from");
+    }
+    return true;
+}
+
+static bool read_root(assembly *self, const node *root, const mapping_overrides *overrides)
+{
+    mapping_reader *const reader = &self->reader;
+    const bool needs_source = !overrides || !overrides->is_source_unused;
+    const char *const from = !needs_source ? "" : overrides ? overrides->from : NULL;
+    return read_version(reader, node_find(root, "version")) &&
+           read_keys(reader, root, top_keys, "the mapping") &&
+           require_key(reader, root, "tables", "{t: {key: id, families: {d: {columns: '*'}}}}") &&
+           read_source(reader, node_find(root, "source"), from, &self->top_source) &&
+           read_tables(self, node_find(root, "tables")) &&
+           (!needs_source || require_sources(self->result, reader->err));
+}
+
+static slice identity_of(slice text, buffer *used, const mapping_overrides *overrides, arena *memory)
+{
+    const size_t used_length = used->len;
+    buffer_append(used, text);
+    if (overrides && overrides->from)
+        buffer_append_string(used, overrides->from);
+    buffer_printf(used, "\n%zu %zu", used_length, text.len);
+    return arena_copy(memory, buffer_slice(used));
+}
+
+mapping *mapping_parse(const char *path, slice text, const mapping_overrides *overrides, error *err)
+{
+    mapping *const result = memory_zeroed(1, sizeof *result);
+    result->path = arena_string(&result->memory, slice_from_string(path));
+    assembly self = {
+        .reader = {result->path, {.overrides = overrides}, &result->memory, err},
+        .result = result,
+    };
+    arena tree = {0};
+    const node *const root = document_parse(path, text, &self.reader.values, &tree, err);
+    const bool ok = root && read_root(&self, root, overrides);
+    if (ok)
+        result->identity = identity_of(text, &self.reader.values.used, overrides, &result->memory);
+    buffer_free(&self.reader.values.used);
+    arena_free(&tree);
+    if (ok)
+        return result;
+    mapping_free(result);
+    return NULL;
+}
+
+mapping *mapping_read(const char *path, const mapping_overrides *overrides, error *err)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_size > DOCUMENT_SIZE_MAX) {
+        error_set(err, ERROR_USAGE, "%s is over %d MiB, which is too large for a mapping", path,
+                  DOCUMENT_SIZE_MAX >> 20);
+        error_hint(err, "name the YAML mapping first; data goes in its source.from, or in --from");
+        return NULL;
+    }
+    buffer text = {0};
+    mapping *const result = file_read_whole(path, DOCUMENT_SIZE_MAX, &text, err)
+                                ? mapping_parse(path, buffer_slice(&text), overrides, err)
+                                : NULL;
+    buffer_free(&text);
+    return result;
+}
+
+void mapping_free(mapping *self)
+{
+    if (!self)
+        return;
+    arena_free(&self->memory);
+    free(self);
+}
