@@ -19,11 +19,11 @@ typedef struct {
     char digits[FLOAT_DIGITS_MAX + 1];
     int count;
     int exponent;
-} significand;
+} float_digits;
 
-static significand significand_of(const char *text)
+static float_digits digits_of(const char *text)
 {
-    significand result = {.exponent = -1};
+    float_digits result = {.exponent = -1};
     bool is_fraction = false;
     for (; *text && tolower((unsigned char)*text) != 'e'; text++) {
         if (*text == '.') {
@@ -53,7 +53,7 @@ static void append_java_float(buffer *out, const value *number)
     }
     const size_t start = out->len;
     value_append_text(out, number);
-    const significand shortest = significand_of(buffer_string(out) + start);
+    const float_digits shortest = digits_of(buffer_string(out) + start);
     out->len = start;
     buffer_append_string(out, sign);
     if (shortest.exponent < -3 || shortest.exponent >= 7) {

@@ -9,7 +9,7 @@
 #include "base/row_batch.h"
 #include "base/time/zone.h"
 
-enum { EXPR_DEPTH_MAX = 64, EXPR_TEXT_MAX = 1 << 20 };
+enum { EXPR_DEPTH_MAX = 64, EXPR_OPERATIONS_MAX = 1000, EXPR_TEXT_MAX = 1 << 20 };
 
 #define NO_COLUMN SIZE_MAX
 
@@ -100,6 +100,9 @@ const expr *expr_compile_condition(const char *text, const expr_scope *scope, ar
 size_t expr_find_column(const expr_scope *scope, const char *name, error *err);
 /* Appends a column's name as an expression must spell it: in double quotes where it is odd. */
 void expr_append_name(buffer *out, const char *name);
+
+/* A node that is the column itself. */
+const expr *expr_of_column(const expr_scope *scope, size_t column, arena *memory);
 
 /* Sets used[column] for each column that it names. */
 void expr_mark_columns(const expr *self, bool *used);

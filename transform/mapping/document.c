@@ -319,6 +319,7 @@ const node *document_parse(const char *path, slice text, variables *values, aren
     if (text.len > DOCUMENT_SIZE_MAX) {
         error_set(err, ERROR_USAGE, "%s is over %d MiB, which is too large for a mapping", path,
                   DOCUMENT_SIZE_MAX >> 20);
+        error_hint(err, "name the YAML mapping first; data goes in its source.from, or in --from");
         return NULL;
     }
     if (!yaml_parser_initialize(&self.parser)) {

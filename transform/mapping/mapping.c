@@ -1,7 +1,6 @@
 #include "transform/mapping/mapping.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/escape.h"
 #include "base/file.h"
@@ -237,17 +236,11 @@ mapping *mapping_parse(const char *path, slice text, const mapping_overrides *ov
 
 mapping *mapping_read(const char *path, const mapping_overrides *overrides, error *err)
 {
-    struct stat status;
-    if (stat(path, &status) == 0 && status.st_size > DOCUMENT_SIZE_MAX) {
-        error_set(err, ERROR_USAGE, "%s is over %d MiB, which is too large for a mapping", path,
-                  DOCUMENT_SIZE_MAX >> 20);
-        error_hint(err, "name the YAML mapping first; data goes in its source.from, or in --from");
-        return NULL;
-    }
     buffer text = {0};
-    mapping *const result = file_read_whole(path, DOCUMENT_SIZE_MAX, &text, err)
-                                ? mapping_parse(path, buffer_slice(&text), overrides, err)
-                                : NULL;
+    mapping *result = NULL;
+    /* mapping_parse explains a file that is over the limit. */
+    if (file_read_whole(path, DOCUMENT_SIZE_MAX, &text, err) || text.len > DOCUMENT_SIZE_MAX)
+        result = mapping_parse(path, buffer_slice(&text), overrides, err);
     buffer_free(&text);
     return result;
 }

@@ -1,0 +1,119 @@
+/* How expressions name columns, and which ones they use. */
+#include "base/escape.h"
+#include "base/suggest.h"
+#include "transform/expr/build.h"
+#include "transform/expr/letters.h"
+#include "transform/expr/lexer.h"
+
+static clipped column_name(const expr_scope *scope, size_t column)
+{
+    return clip(slice_from_string(scope->columns[column].name));
+}
+
+static void fail_unknown(const expr_scope *scope, const char *name, error *err)
+{
+    suggestion guess = {.typed = name};
+    for (size_t at = 0; at < scope->column_count; at++)
+        suggestion_offer(&guess, scope->columns[at].name);
+    error_set(err, ERROR_USAGE, "unknown column \"%s\"", clip(slice_from_string(name)).text);
+    if (guess.nearest)
+        error_hint(err, "did you mean \"%s\"?", clip(slice_from_string(guess.nearest)).text);
+}
+
+/* Counts the columns that match, and gives the first two. */
+static size_t match(const expr_scope *scope, const char *name, bool is_exact, size_t found[2])
+{
+    size_t count = 0;
+    for (size_t at = 0; at < scope->column_count && count < 2; at++) {
+        const char *const other = scope->columns[at].name;
+        if (is_exact ? strcmp(other, name) == 0 : letters_equal_but_for_case(other, name))
+            found[count++] = at;
+    }
+    return count;
+}
+
+size_t expr_find_column(const expr_scope *scope, const char *name, error *err)
+{
+    size_t found[2] = {0};
+    const size_t exact_count = match(scope, name, true, found);
+    const size_t count = exact_count ? exact_count : match(scope, name, false, found);
+    if (count == 1)
+        return found[0];
+    if (!count) {
+        fail_unknown(scope, name, err);
+    } else if (exact_count) {
+        error_set(err, ERROR_USAGE, "the source has two columns named \"%s\", numbers %zu and %zu",
+                  column_name(scope, found[0]).text, found[0] + 1, found[1] + 1);
+        error_hint(err, "rename one of them");
+    } else {
+        error_set(err, ERROR_USAGE, "\"%s\" could be column \"%s\" or \"%s\"",
+                  clip(slice_from_string(name)).text, column_name(scope, found[0]).text,
+                  column_name(scope, found[1]).text);
+        error_hint(err, "spell it in the same letter case as the one you mean");
+    }
+    return NO_COLUMN;
+}
+
+void expr_append_name(buffer *out, const char *name)
+{
+    if (word_is_plain_name(name)) {
+        buffer_append_string(out, name);
+        return;
+    }
+    buffer_append_byte(out, '"');
+    for (const char *at = name; *at; at++) {
+        if (*at == '"')
+            buffer_append_byte(out, '"');
+        buffer_append_byte(out, (uint8_t)*at);
+    }
+    buffer_append_byte(out, '"');
+}
+
+const expr *expr_of_column(const expr_scope *scope, size_t column, arena *memory)
+{
+    const value_type type = scope->columns[column].type;
+    buffer name = {0};
+    expr_append_name(&name, scope->columns[column].name);
+    expr *const node = arena_zeroed(memory, 1, sizeof *node);
+    *node = (expr){.kind = EXPR_COLUMN,
+                   .type = type,
+                   .width = type_width(type),
+                   .text = arena_copy(memory, buffer_slice(&name)),
+                   .column = column};
+    buffer_free(&name);
+    return node;
+}
+
+void expr_mark_columns(const expr *self, bool *used)
+{
+    if (self->kind == EXPR_COLUMN)
+        used[self->column] = true;
+    for (size_t at = 0; at < self->argument_count; at++)
+        expr_mark_columns(self->arguments[at], used);
+}
+
+static bool loses_nothing(const expr *self)
+{
+    switch (self->kind) {
+    case EXPR_TEXT:
+    case EXPR_PAD:
+    case EXPR_REVERSE:
+    case EXPR_INVERSE:
+    case EXPR_ORDERED:
+    case EXPR_HEX:
+        return true;
+    case EXPR_MILLIS:
+        return self->arguments[0]->type.kind != TYPE_TIMESTAMP_US;
+    case EXPR_CAST:
+        return type_is_integer(self->type) && type_is_integer(self->arguments[0]->type);
+    default:
+        return false;
+    }
+}
+
+size_t expr_reversible_column(const expr *self)
+{
+    while (loses_nothing(self))
+        self = self->arguments[0];
+    return self->kind == EXPR_COLUMN ? self->column : NO_COLUMN;
+}
