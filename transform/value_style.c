@@ -6,9 +6,9 @@
 #include <stdlib.h>
 
 #include "base/escape.h"
-#include "base/time/civil.h"
 #include "base/value/convert.h"
 #include "base/value/encoding.h"
+#include "base/value/time.h"
 
 const char *const value_style_names[] = {"binary", "text", "sqoop", NULL};
 
@@ -48,7 +48,9 @@ static void append_java_float(buffer *out, const value *number)
     const char *const sign = signbit(number->f) ? "-" : "";
     if (!isfinite(number->f) || number->f == 0) {
         buffer_printf(out, "%s%s", isnan(number->f) ? "" : sign,
-                      isnan(number->f) ? "NaN" : isinf(number->f) ? "Infinity" : "0.0");
+                      isnan(number->f)   ? "NaN"
+                      : isinf(number->f) ? "Infinity"
+                                         : "0.0");
         return;
     }
     const size_t start = out->len;
@@ -65,7 +67,8 @@ static void append_java_float(buffer *out, const value *number)
     for (int power = shortest.exponent > 0 ? shortest.exponent : 0; power >= lowest || power >= -1;
          power--) {
         const bool is_held = power <= shortest.exponent && power >= lowest;
-        buffer_append_byte(out, is_held ? (uint8_t)shortest.digits[shortest.exponent - power] : '0');
+        buffer_append_byte(out,
+                           is_held ? (uint8_t)shortest.digits[shortest.exponent - power] : '0');
         if (!power)
             buffer_append_byte(out, '.');
     }
@@ -74,13 +77,10 @@ static void append_java_float(buffer *out, const value *number)
 /* java.sql.Timestamp.toString: local time, and a fraction of at least one digit. */
 static void append_java_timestamp(buffer *out, const value *time, const time_zone *zone)
 {
-    const int64_t per_second = time->form == VALUE_TIMESTAMP ? 1000 : US_PER_SECOND;
-    const int64_t seconds = floor_divide(time->i, per_second);
-    const int64_t fraction = (time->i % per_second + per_second) % per_second;
-    const civil_time local = civil_from_seconds(time_zone_to_local(zone, seconds));
+    const split_time split = value_split_time(time);
+    const civil_time local = civil_from_seconds(time_zone_to_local(zone, split.seconds));
     buffer_printf(out, "%04d-%02d-%02d %02d:%02d:%02d.%06d", local.year, local.month, local.day,
-                  local.hour, local.minute, local.second,
-                  (int)(fraction * (US_PER_SECOND / per_second)));
+                  local.hour, local.minute, local.second, split.micros);
     while (out->ptr[out->len - 1] == '0' && out->ptr[out->len - 2] != '.')
         out->len--;
 }

@@ -18,8 +18,7 @@ void expr_list_add(expr_builder *self, expr_list *list, const expr *item)
 
 expr *build_literal(expr_builder *self, value constant, value_type type, slice text)
 {
-    if (constant.form == VALUE_TEXT || constant.form == VALUE_BYTES ||
-        constant.form == VALUE_DECIMAL)
+    if (value_has_slice(&constant))
         constant.ptr = (const uint8_t *)arena_string(self->memory, value_slice(&constant));
     buffer bytes = {0};
     if (constant.form != VALUE_NULL)

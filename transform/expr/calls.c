@@ -5,7 +5,6 @@
 #include "base/suggest.h"
 #include "storage/cell.h"
 #include "transform/expr/build.h"
-#include "transform/expr/time_functions.h"
 
 enum { SALT_BUCKETS_MAX = 256, MD5_BYTES = 16, ANY_COUNT = EXPR_OPERATIONS_MAX };
 
@@ -27,7 +26,10 @@ static bool refuse(const call *self, const char *wanted, const expr *found)
     error_set(err, ERROR_USAGE, "%s takes %s, but %s is %s", clip(self->node.text).text, wanted,
               clip(found->text).text, is_constant ? "given" : type_name(found->type).text);
     if (found->kind == EXPR_COLUMN && found->type.kind == TYPE_STRING)
-        return error_hint(err, "write it as in %s; a column that is not declared under source.columns, nor by its source, is a string", self->example);
+        return error_hint(err,
+                          "write it as in %s; a column that is not declared under source.columns, "
+                          "nor by its source, is a string",
+                          self->example);
     return error_hint(err, "write it as in %s", self->example);
 }
 
@@ -120,8 +122,13 @@ static bool check_text(call *self)
     if (!require_subject(self, type_is_time(subject_of(self)->type), "a time before its pattern"))
         return false;
     self->node.pattern = take_text(self, 1, "a pattern in quotes");
-    return self->node.pattern &&
-           time_pattern_check(self->node.pattern, &self->node.width, self->build->err);
+    if (!self->node.pattern)
+        return false;
+    self->node.compiled_pattern = time_pattern_compile(slice_from_string(self->node.pattern),
+                                                       self->build->memory, self->build->err);
+    if (self->node.compiled_pattern)
+        self->node.width = time_pattern_describe(self->node.compiled_pattern).width;
+    return self->node.compiled_pattern;
 }
 
 static bool check_pad(call *self)
@@ -199,20 +206,12 @@ static bool check_hex(call *self)
 
 static bool check_trunc(call *self)
 {
-    static const char *const units[] = {"ms", "second", "minute", "hour", "day", "month", "year"};
-    static const char wanted[] = "'ms', 'second', 'minute', 'hour', 'day', 'month' or 'year'";
     const value_type type = subject_of(self)->type;
-    const char *const unit =
-        require_subject(self, type_is_time(type), "a time") ? take_text(self, 1, wanted) : NULL;
-    if (!unit)
-        return false;
+    const char *const unit = require_subject(self, type_is_time(type), "a time")
+                                 ? take_text(self, 1, "a unit in quotes")
+                                 : NULL;
     self->node.type.kind = type.kind == TYPE_DATE ? TYPE_DATE : TYPE_TIMESTAMP;
-    for (size_t at = 0; at < COUNT_OF(units); at++) {
-        self->node.unit = (time_unit)at;
-        if (strcasecmp(unit, units[at]) == 0)
-            return true;
-    }
-    return refuse(self, wanted, self->given.items[1]);
+    return unit && time_unit_parse(unit, &self->node.unit, self->build->err);
 }
 
 static bool check_millis(call *self)

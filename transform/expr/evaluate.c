@@ -14,9 +14,8 @@ static const operand *evaluate_operands(const expr *self, const expr_rows *rows)
     operand *const operands = arena_zeroed(rows->memory, self->argument_count, sizeof *operands);
     for (size_t at = 0; at < self->argument_count; at++) {
         const expr *const argument = self->arguments[at];
-        operands[at] = argument->kind == EXPR_LITERAL
-                           ? (operand){{&argument->literal, NULL}, 0}
-                           : (operand){expr_evaluate(argument, rows), 1};
+        operands[at] = argument->kind == EXPR_LITERAL ? (operand){{&argument->literal, NULL}, 0}
+                                                      : (operand){expr_evaluate(argument, rows), 1};
     }
     return operands;
 }
@@ -44,8 +43,9 @@ static value_vector evaluate_comparison(const expr *self, const expr_rows *rows)
 {
     static const bool accepts[][3] = {
         /* less, equal, greater */
-        [EXPR_EQUAL] = {0, 1, 0},      [EXPR_NOT_EQUAL] = {1, 0, 1}, [EXPR_LESS] = {1, 0, 0},
-        [EXPR_LESS_EQUAL] = {1, 1, 0}, [EXPR_GREATER] = {0, 0, 1},   [EXPR_GREATER_EQUAL] = {0, 1, 1},
+        [EXPR_EQUAL] = {0, 1, 0},   [EXPR_NOT_EQUAL] = {1, 0, 1},
+        [EXPR_LESS] = {1, 0, 0},    [EXPR_LESS_EQUAL] = {1, 1, 0},
+        [EXPR_GREATER] = {0, 0, 1}, [EXPR_GREATER_EQUAL] = {0, 1, 1},
         [EXPR_IN] = {0, 1, 0},
     };
     const bool *const accepted = accepts[self->kind];

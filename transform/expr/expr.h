@@ -7,7 +7,7 @@
 #define TRANSFORM_EXPR_EXPR_H
 
 #include "base/row_batch.h"
-#include "base/time/zone.h"
+#include "base/time/pattern.h"
 
 enum { EXPR_DEPTH_MAX = 64, EXPR_OPERATIONS_MAX = 1000, EXPR_TEXT_MAX = 1 << 20 };
 
@@ -54,16 +54,6 @@ typedef enum {
     EXPR_CAST, /* to `type`: exact, or the row fails */
 } expr_kind;
 
-typedef enum {
-    UNIT_MS,
-    UNIT_SECOND,
-    UNIT_MINUTE,
-    UNIT_HOUR,
-    UNIT_DAY,
-    UNIT_MONTH,
-    UNIT_YEAR,
-} time_unit;
-
 typedef struct expr expr;
 struct expr {
     expr_kind kind;
@@ -77,6 +67,7 @@ struct expr {
     size_t number;
     time_unit unit;
     const char *pattern;
+    const time_pattern *compiled_pattern;
     const time_zone *zone;
     bool is_bare_number; /* a literal number that nothing has given a type */
     bool is_delimited;   /* a join that fails where its parts could not be told apart again */

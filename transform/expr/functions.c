@@ -1,15 +1,16 @@
 #include "transform/expr/functions.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <isa-l/crc.h>
 #include <md5.h>
 
+#include "base/ascii.h"
 #include "base/escape.h"
 #include "base/utf8.h"
 #include "base/value/convert.h"
+#include "base/value/time.h"
+#include "transform/expr/build.h"
 #include "transform/expr/letters.h"
-#include "transform/expr/time_functions.h"
 #include "transform/expr/vector.h"
 
 typedef struct {
@@ -38,15 +39,6 @@ static bool is_textual(const value *in)
     return in->form == VALUE_TEXT || in->form == VALUE_BYTES;
 }
 
-/* It may lie in the scratch buffer. */
-static slice text_of(const context *self, const value *in)
-{
-    if (is_textual(in))
-        return value_slice(in);
-    value_append_text(self->scratch, in);
-    return buffer_slice(self->scratch);
-}
-
 static size_t character_length(const value *in, slice rest)
 {
     size_t length = 1;
@@ -57,25 +49,27 @@ static size_t character_length(const value *in, slice rest)
 
 static bool apply_text(const context *self, const value *in, value *out)
 {
-    const slice text = text_of(self, in);
+    uint8_t room[VALUE_TEXT_MAX];
+    const slice text = value_text(in, room);
     if (in->form == VALUE_BYTES && !utf8_is_valid(text)) {
         error_set(self->err, ERROR_DATA, "\"%s\" is not UTF-8", clip(text).text);
         return error_hint(self->err, "use hex() to make text of any bytes");
     }
-    return is_textual(in) ? give(self, text, out) : give_scratch(self, out);
+    return give(self, value_has_slice(in) ? text : arena_copy(self->memory, text), out);
 }
 
 static bool apply_time_text(const context *self, const value *in, value *out)
 {
-    time_append_formatted(self->scratch, in, self->call->pattern, self->call->zone);
+    value_append_formatted(self->scratch, in, self->call->compiled_pattern, self->call->zone);
     return give_scratch(self, out);
 }
 
 static bool apply_pad(const context *self, const value *in, value *out)
 {
     const size_t width = self->call->number;
-    const slice text = text_of(self, in);
-    if (!is_textual(in) && !isdigit(text.ptr[0])) {
+    uint8_t room[VALUE_TEXT_MAX];
+    const slice text = value_text(in, room);
+    if (!is_textual(in) && !ascii_is_digit(text.ptr[0])) {
         error_set(self->err, ERROR_DATA, "%s is negative or not finite", clip(text).text);
         return error_hint(self->err, "use ordered() for numbers of either sign");
     }
@@ -88,14 +82,16 @@ static bool apply_pad(const context *self, const value *in, value *out)
                   clip(text).text);
         return error_hint(self->err, "pad its hex() instead");
     }
-    uint8_t *const padded = memset(arena_bytes(self->memory, width), is_textual(in) ? 0 : '0', width);
+    uint8_t *const padded =
+        memset(arena_bytes(self->memory, width), is_textual(in) ? 0 : '0', width);
     put_slice(is_textual(in) ? padded : padded + width - text.len, text);
     return give(self, slice_of(padded, width), out);
 }
 
 static bool apply_reverse(const context *self, const value *in, value *out)
 {
-    const slice text = text_of(self, in);
+    uint8_t room[VALUE_TEXT_MAX];
+    const slice text = value_text(in, room);
     uint8_t *const reversed = arena_bytes(self->memory, text.len);
     for (slice rest = text; rest.len;) {
         const size_t length = character_length(in, rest);
@@ -107,11 +103,12 @@ static bool apply_reverse(const context *self, const value *in, value *out)
 
 static bool apply_left(const context *self, const value *in, value *out)
 {
-    const slice text = text_of(self, in);
+    uint8_t room[VALUE_TEXT_MAX];
+    const slice text = value_text(in, room);
     slice start = slice_of(text.ptr, 0);
     for (size_t taken = 0; taken < self->call->number && start.len < text.len; taken++)
         start.len += character_length(in, slice_after(text, start.len));
-    return give(self, is_textual(in) ? start : arena_copy(self->memory, start), out);
+    return give(self, value_has_slice(in) ? start : arena_copy(self->memory, start), out);
 }
 
 static bool apply_inverse(const context *self, const value *in, value *out)
@@ -161,16 +158,22 @@ static bool apply_hex(const context *self, const value *in, value *out)
     return give_scratch(self, out);
 }
 
+static int64_t millis_of(value time)
+{
+    return time.form == VALUE_TIMESTAMP_US ? floor_divide(time.i, 1000) : time.i;
+}
+
 static bool apply_trunc(const context *self, const value *in, value *out)
 {
-    return time_truncate(in, self->call->unit, self->call->zone, out) ||
-           error_set(self->err, ERROR_DATA, "the time is out of range");
+    const value start = value_truncate_time(in, self->call->unit, self->call->zone);
+    *out = value_of_int(value_form_of(self->call->type), millis_of(start));
+    return true;
 }
 
 static bool apply_millis(const context *self, const value *in, value *out)
 {
     (void)self;
-    *out = value_of_int(VALUE_INT, time_millis(in));
+    *out = value_of_int(VALUE_INT, millis_of(*in));
     return true;
 }
 
@@ -192,32 +195,33 @@ static bool apply_case(const context *self, const value *in, value *out)
 
 static bool apply_trim(const context *self, const value *in, value *out)
 {
-    slice text = value_slice(in);
-    while (text.len && isspace(text.ptr[0]))
-        text = slice_after(text, 1);
-    while (text.len && isspace(text.ptr[text.len - 1]))
-        text.len--;
-    return give(self, text, out);
+    return give(self, slice_trim(value_slice(in)), out);
 }
 
+/* An integer becomes a time as epoch milliseconds; a time becomes the number that it holds. */
 static bool apply_cast(const context *self, const value *in, value *out)
 {
     const conversion to = {.type = self->call->type, .zone = self->call->zone};
-    return value_convert(&to, in, self->memory, out, self->err);
+    value from = *in;
+    if (type_is_time(to.type) && (in->form == VALUE_INT || (in->form == VALUE_UINT && in->i >= 0)))
+        from.form = VALUE_TIMESTAMP;
+    else if (type_is_integer(to.type) && in->form >= VALUE_DATE)
+        from.form = VALUE_INT;
+    return value_convert_many(&to, &from, 1, self->memory, out, self->err) == 1;
 }
 
 static const struct {
     kernel *apply;
     bool takes_bytes;
 } kernels[] = {
-    [EXPR_TEXT] = {apply_text, false},       [EXPR_TIME_TEXT] = {apply_time_text, false},
-    [EXPR_PAD] = {apply_pad, false},         [EXPR_REVERSE] = {apply_reverse, false},
-    [EXPR_LEFT] = {apply_left, false},       [EXPR_INVERSE] = {apply_inverse, false},
-    [EXPR_ORDERED] = {apply_ordered, true},  [EXPR_SALT] = {apply_salt, true},
-    [EXPR_MD5] = {apply_md5, true},          [EXPR_HEX] = {apply_hex, true},
-    [EXPR_TRUNC] = {apply_trunc, false},     [EXPR_MILLIS] = {apply_millis, false},
-    [EXPR_LOWER] = {apply_case, false},      [EXPR_UPPER] = {apply_case, false},
-    [EXPR_TRIM] = {apply_trim, false},       [EXPR_CAST] = {apply_cast, false},
+    [EXPR_TEXT] = {apply_text, false},      [EXPR_TIME_TEXT] = {apply_time_text, false},
+    [EXPR_PAD] = {apply_pad, false},        [EXPR_REVERSE] = {apply_reverse, false},
+    [EXPR_LEFT] = {apply_left, false},      [EXPR_INVERSE] = {apply_inverse, false},
+    [EXPR_ORDERED] = {apply_ordered, true}, [EXPR_SALT] = {apply_salt, true},
+    [EXPR_MD5] = {apply_md5, true},         [EXPR_HEX] = {apply_hex, true},
+    [EXPR_TRUNC] = {apply_trunc, false},    [EXPR_MILLIS] = {apply_millis, false},
+    [EXPR_LOWER] = {apply_case, false},     [EXPR_UPPER] = {apply_case, false},
+    [EXPR_TRIM] = {apply_trim, false},      [EXPR_CAST] = {apply_cast, false},
 };
 
 value_vector function_evaluate(const expr *call, const expr_rows *rows)

@@ -45,7 +45,7 @@ uint32_t letter_upper(uint32_t code)
 
 static uint32_t take_folded(const char **text)
 {
-    uint32_t code = (uint8_t)**text;
+    uint32_t code = (uint8_t) * *text;
     const size_t length =
         code < 0x80 ? 1 : utf8_decode(slice_of(*text, strnlen(*text, UTF8_MAX)), &code);
     if (!length)

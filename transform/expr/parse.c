@@ -46,7 +46,8 @@ static const char *advice_on(const token *found)
         return "put an odd column name in double quotes";
     if (token_is(found, "-") || token_is(found, "*") || token_is(found, "/") ||
         (found->kind == TOKEN_NUMBER && found->content[0] == '-'))
-        return "there is no arithmetic; put text and dates in 'quotes', and odd names in \"quotes\"";
+        return "there is no arithmetic; put text and dates in 'quotes', and odd names in "
+               "\"quotes\"";
     if (found->kind == TOKEN_WORD && word_is_reserved(found->content))
         return "put a column of that name in double quotes";
     return "text goes in 'single quotes', and a name with spaces or signs in \"double quotes\"";
@@ -166,7 +167,8 @@ static const expr *parse_word(parser *self, const token *word)
                              (value_type){.kind = TYPE_BOOL}, word->text);
     if (token_is(word, "null"))
         return build_literal(&self->build, (value){0}, (value_type){0}, word->text);
-    if (self->next.kind == TOKEN_STRING && (token_is(word, "date") || token_is(word, "timestamp"))) {
+    if (self->next.kind == TOKEN_STRING &&
+        (token_is(word, "date") || token_is(word, "timestamp"))) {
         const expr *const text = build_string(self, &self->next);
         if (!text || !advance(self))
             return NULL;

@@ -23,14 +23,6 @@ void vector_fail(vector_draft *self, size_t row, const row_flaw *flaw, const exp
     self->flaws[row] = flaw;
 }
 
-static uint32_t float_bits(double number)
-{
-    const float narrow = (float)number;
-    uint32_t bits;
-    memcpy(&bits, &narrow, sizeof bits);
-    return bits;
-}
-
 /* Writes values of a fixed-width type `stride` bytes apart, and says whether any is NULL. */
 static bool scatter(const value *values, size_t count, value_type type, uint8_t *out, size_t stride)
 {
@@ -45,7 +37,7 @@ static bool scatter(const value *values, size_t count, value_type type, uint8_t 
     if (width == 8) { /* a double's bits are in `u` too */
         EACH_VALUE(put_be64(out, at->u))
     } else if (type.kind == TYPE_FLOAT32) {
-        EACH_VALUE(put_be32(out, float_bits(at->f)))
+        EACH_VALUE(put_be32(out, float32_bits(at->f)))
     } else if (width == 4) {
         EACH_VALUE(put_be32(out, (uint32_t)at->u))
     } else if (width == 2) {
@@ -102,16 +94,11 @@ value_vector vector_bytes(value_vector self, value_type type, const expr_rows *r
     return (value_vector){out.values, self.flaws};
 }
 
-static value_form form_of(const expr *join)
-{
-    return join->type.kind == TYPE_STRING ? VALUE_TEXT : VALUE_BYTES;
-}
-
 /* Every part is a number, a time or a boolean, so each goes straight to its place in every row. */
 static value_vector join_numbers(const expr *join, const expr_rows *rows)
 {
     uint8_t *bytes = arena_bytes(rows->memory, rows->row_count * join->width);
-    vector_draft out = gather(bytes, join->width, form_of(join), rows);
+    vector_draft out = gather(bytes, join->width, value_form_of(join->type), rows);
     for (size_t at = 0; at < join->argument_count; at++) {
         const expr *const part = join->arguments[at];
         const value_vector numbers = expr_evaluate(part, rows);
@@ -140,8 +127,9 @@ static bool check_delimited(const expr *join, size_t at, const value_vector *par
         return true;
     error_set(err, ERROR_DATA, "%s is \"%s\", which runs into the \"%s\" that should end it",
               clip(part->text).text, clip(own).text, clip(next).text);
-    return error_hint(err, "two rows could then share a key: join with a sign that no value holds, "
-                           "such as x'00', or pad the value; ambiguous_key: allow lifts this check");
+    return error_hint(err,
+                      "two rows could then share a key: join with a sign that no value holds, "
+                      "such as x'00', or pad the value; ambiguous_key: allow lifts this check");
 }
 
 /* No part is NULL in this row. */
@@ -154,7 +142,7 @@ static bool join_row(const expr *join, const value_vector *parts, size_t row, si
     uint8_t *end = start;
     for (size_t at = 0; at < join->argument_count; at++)
         end = put_slice(end, value_slice(&parts[at].values[row]));
-    *out = value_of_slice(form_of(join), slice_of(start, length));
+    *out = value_of_slice(value_form_of(join->type), slice_of(start, length));
     end = start;
     for (size_t at = 0; join->is_delimited && at < join->argument_count; at++) {
         if (!check_delimited(join, at, parts, row, end, err))

@@ -35,6 +35,14 @@ static inline const row_flaw *vector_flaw(value_vector self, size_t row)
     return self.flaws ? self.flaws[row] : NULL;
 }
 
+static inline uint32_t float32_bits(double number)
+{
+    const float narrow = (float)number;
+    uint32_t bits;
+    memcpy(&bits, &narrow, sizeof bits);
+    return bits;
+}
+
 const row_flaw *flaw_from_error(const error *why, arena *memory);
 /* Makes the row NULL: a failed one, unless `flaw` is NULL. */
 void vector_fail(vector_draft *self, size_t row, const row_flaw *flaw, const expr_rows *rows);

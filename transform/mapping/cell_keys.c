@@ -4,7 +4,7 @@
 
 #include "base/escape.h"
 
-enum { FIELD_NUMBER_MAX = (1 << 29) - 1, RESERVED_FIELDS_START = 19000, RESERVED_FIELDS_END = 19999 };
+enum { RESERVED_FIELDS_START = 19000, RESERVED_FIELDS_END = 19999 };
 
 const char *const wide_keys[] = {"qualifier", "value", NULL};
 
@@ -158,7 +158,8 @@ bool read_cells(mapping_reader *self, const node *family, entry_design *out)
     if (wide && out->slot_count > slots_before) {
         reader_fail(self, wide, "family \"%s\" is wide, so it can have no other columns",
                     cells.name);
-        return error_hint(self->err, "a row's qualifier could overwrite them; give them a family of their own");
+        return error_hint(
+            self->err, "a row's qualifier could overwrite them; give them a family of their own");
     }
     return !wide || read_wide(&cells, wide);
 }

@@ -4,8 +4,6 @@
 
 #include "transform/mapping/reader.h"
 
-enum { QUALIFIER_MAX = ROW_KEY_MAX };
-
 /* Adds the family's slots to the design. */
 bool read_cells(mapping_reader *self, const node *family, entry_design *out);
 

@@ -7,6 +7,8 @@
 /* The qualifier of the empty cell that keeps a row with no other cell in existence. */
 #define EMPTY_ROW_QUALIFIER "_0"
 
+enum { FIELD_NUMBER_MAX = (1 << 29) - 1, QUALIFIER_MAX = 32767 };
+
 typedef enum {
     SLOT_FIXED,   /* a column or a packed column */
     SLOT_WIDE,    /* each row names the qualifier */

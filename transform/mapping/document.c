@@ -186,9 +186,9 @@ static bool merge(builder *self, node *map, json_t *lines, const node *from)
             error_set(self->err, ERROR_USAGE, "<< takes maps, not lists of lists");
             return place_error(self, from->line);
         }
-        if (from->kind == NODE_LIST ? !merge(self, map, lines, item)
-                                    : !json_object_get(lines, node_name(item)) &&
-                                          !add_member(self, map, lines, item))
+        if (from->kind == NODE_LIST
+                ? !merge(self, map, lines, item)
+                : !json_object_get(lines, node_name(item)) && !add_member(self, map, lines, item))
             return false;
     }
     return true;
@@ -276,7 +276,8 @@ static bool take_node(builder *self, size_t depth, node *out)
     read_properties(&self->event, &anchor, &tag);
     out->line = line_of(self->event.start_mark);
     if (tag && strcmp(tag, YAML_STR_TAG) != 0) {
-        error_set(self->err, ERROR_USAGE, "YAML reads a leading ! as a tag, and a mapping has none");
+        error_set(self->err, ERROR_USAGE,
+                  "YAML reads a leading ! as a tag, and a mapping has none");
         trap_hint_line(whole_line(self, self->event.start_mark), self->err);
         return place_error(self, out->line);
     }

@@ -11,8 +11,9 @@
 
 const char *const top_keys[] = {"source", "tables", "version", NULL};
 const char *const table_keys[] = {
-    "key",       "families", "where",       "source", "into",    "timestamp",     "on_duplicate", "on_null",
-    "empty_row", "mode",     "delete_when", "splits", "regions", "ambiguous_key", NULL,
+    "key",         "families",     "where",   "source",        "into",
+    "timestamp",   "on_duplicate", "on_null", "empty_row",     "mode",
+    "delete_when", "splits",       "regions", "ambiguous_key", NULL,
 };
 
 typedef struct {
@@ -156,7 +157,8 @@ static bool read_tables(assembly *self, const node *tables)
     mapping_reader *const reader = &self->reader;
     mapping *const result = self->result;
     if (tables->kind != NODE_MAP || !tables->count) {
-        reader_fail(reader, tables, "\"tables\" must be a map from each table's name to its design");
+        reader_fail(reader, tables,
+                    "\"tables\" must be a map from each table's name to its design");
         return error_hint(reader->err, "write it as in tables: {t: {key: id, families: ...}}");
     }
     if (tables->count > TABLES_MAX)
@@ -203,7 +205,8 @@ static bool read_root(assembly *self, const node *root, const mapping_overrides 
            (!needs_source || require_sources(self->result, reader->err));
 }
 
-static slice identity_of(slice text, buffer *used, const mapping_overrides *overrides, arena *memory)
+static slice identity_of(slice text, buffer *used, const mapping_overrides *overrides,
+                         arena *memory)
 {
     const size_t used_length = used->len;
     buffer_append(used, text);

@@ -31,8 +31,8 @@ static const char *listed(mapping_reader *self, const char *const *names, const 
 {
     const char *list = names[0];
     for (size_t at = 1; names[at]; at++)
-        list = arena_format(self->memory, "%s%s%s", list, names[at + 1] ? ", " : last_link,
-                            names[at]);
+        list =
+            arena_format(self->memory, "%s%s%s", list, names[at + 1] ? ", " : last_link, names[at]);
     return list;
 }
 

@@ -8,10 +8,10 @@
 #include "base/value/convert.h"
 
 const char *const source_keys[] = {
-    "from",     "format",    "data",  "table",     "query",      "where",      "columns",
-    "timezone", "encoding",  "delimiter", "quote", "escape",     "header",     "skip",
-    "nulls",    "decimal",   "thousands", "trim",  "watermark",  "max_record", "year_pivot",
-    NULL,
+    "from",      "format",     "data",       "table",     "query",     "where",
+    "columns",   "timezone",   "encoding",   "delimiter", "quote",     "escape",
+    "header",    "skip",       "nulls",      "decimal",   "thousands", "trim",
+    "watermark", "max_record", "year_pivot", NULL,
 };
 const char *const column_keys[] = {"type", "format", "timezone", NULL};
 const char *const watermark_keys[] = {"column", "overlap", NULL};

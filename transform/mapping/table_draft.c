@@ -144,8 +144,9 @@ static bool agree_on_splits(table_draft *self, mapping_reader *reader, const nod
         return true;
     if (list->kind != NODE_LIST) {
         reader_fail(reader, list, "\"splits\" must be a list of keys");
-        return error_hint(reader->err,
-                          "write it as in splits: ['1', '2', '\\x80'], or give a count in \"regions\"");
+        return error_hint(
+            reader->err,
+            "write it as in splits: ['1', '2', '\\x80'], or give a count in \"regions\"");
     }
     if (list->count >= REGIONS_MAX)
         return reader_fail(reader, list, "the splits make over %d regions", REGIONS_MAX);
@@ -211,7 +212,8 @@ bool table_draft_finish(table_draft *self, mapping_reader *reader, mapping_table
     if (self->splits_given && self->regions.given) {
         reader_fail(reader, self->regions.given, "table \"%s\" has both \"splits\" and \"regions\"",
                     self->name);
-        return error_hint(reader->err, "keep one: \"splits\" names the cuts, \"regions\" samples them");
+        return error_hint(reader->err,
+                          "keep one: \"splits\" names the cuts, \"regions\" samples them");
     }
     family_settings *const families =
         arena_zeroed(reader->memory, self->family_count, sizeof *families);

@@ -1,0 +1,188 @@
+/* Whether a later mapping would write, and read, the stored data as the earlier one did. */
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/escape.h"
+#include "transform/expr/letters.h"
+#include "transform/layout_build.h"
+
+typedef struct {
+    const layout *stored;
+    const layout *next;
+    error *err;
+} succession;
+
+static const char *zone_of(const layout *self)
+{
+    return self->zone_name ? self->zone_name : "UTC";
+}
+
+static bool check_zone(const succession *self, slice user)
+{
+    return strcasecmp(zone_of(self->stored), zone_of(self->next)) == 0 ||
+           error_set(self->err, ERROR_USAGE, "the time zone of %s was %s, and is now %s",
+                     clip(user).text, zone_of(self->stored), zone_of(self->next));
+}
+
+/* A decimal may gain precision: its bytes hold only its scale. */
+static bool encodes_alike(value_type was, value_type is)
+{
+    return was.kind == is.kind && !was.precision == !is.precision &&
+           (!was.precision || (was.scale == is.scale && was.precision <= is.precision));
+}
+
+/* All but the types of columns, and zones. */
+static bool same_shape(const succession *self, const expr *was, const expr *is)
+{
+    if (was->kind != is->kind || was->argument_count != is->argument_count ||
+        was->number != is->number || was->unit != is->unit ||
+        (was->pattern && is->pattern && strcmp(was->pattern, is->pattern) != 0))
+        return false;
+    if (was->kind == EXPR_COLUMN)
+        return letters_equal_but_for_case(self->stored->scope.columns[was->column].name,
+                                          self->next->scope.columns[is->column].name);
+    if (was->kind == EXPR_LITERAL)
+        return was->literal.form == is->literal.form &&
+               (was->literal.form == VALUE_NULL || !value_compare(&was->literal, &is->literal));
+    for (size_t at = 0; at < was->argument_count; at++)
+        if (!same_shape(self, was->arguments[at], is->arguments[at]))
+            return false;
+    return true;
+}
+
+static bool depends_on_zone(const expr *source)
+{
+    if (source->kind == EXPR_CAST)
+        return type_is_time(source->type);
+    return (source->kind == EXPR_TIME_TEXT ||
+            (source->kind == EXPR_TRUNC && source->unit > UNIT_SECOND)) &&
+           source->arguments[0]->type.kind != TYPE_DATE;
+}
+
+/* The two have the same shape. */
+static bool check_types(const succession *self, const expr *was, const expr *is)
+{
+    for (size_t at = 0; at < was->argument_count; at++)
+        if (!check_types(self, was->arguments[at], is->arguments[at]))
+            return false;
+    if (!encodes_alike(was->type, is->type))
+        return error_set(self->err, ERROR_USAGE, "%s was %s, and is now %s", clip(is->text).text,
+                         type_name(was->type).text, type_name(is->type).text);
+    return !depends_on_zone(was) || check_zone(self, is->text);
+}
+
+/* Either may be NULL, for the load's own time. */
+static bool check_expr(const succession *self, const expr *was, const expr *is)
+{
+    const slice none = slice_from_string("the load's own");
+    if (was && is && same_shape(self, was, is))
+        return check_types(self, was, is);
+    if (was && is && slice_equal(was->text, is->text) && was->argument_count) {
+        /* The same words mean something else only where a column's type has changed. */
+        return error_set(self->err, ERROR_USAGE, "a type in %s has changed", clip(is->text).text);
+    }
+    return was == is ||
+           error_set(self->err, ERROR_USAGE, "it was %s, and is now %s",
+                     clip(was ? was->text : none).text, clip(is ? is->text : none).text);
+}
+
+static bool check_key(const succession *self, const layout_key *was, const layout_key *is)
+{
+    return check_expr(self, was->whole, is->whole) &&
+           (was->is_ambiguous == is->is_ambiguous ||
+            error_set(self->err, ERROR_USAGE, "ambiguous_key has changed"));
+}
+
+static bool check_fields(const succession *self, const layout_slot *was, const layout_slot *is)
+{
+    size_t match = 0;
+    for (size_t at = 0; at < was->field_count; at++) {
+        const packed_field *const field = &was->fields[at];
+        while (match < is->field_count && is->fields[match].number < field->number)
+            match++;
+        if (match == is->field_count || is->fields[match].number != field->number)
+            return error_set(self->err, ERROR_USAGE, "field %u (%s) is gone", field->number,
+                             clip(field->source->text).text);
+        if (!check_expr(self, field->source, is->fields[match].source))
+            return error_wrap(self->err, "field %u", field->number);
+    }
+    return true;
+}
+
+static const char *describe_kind(const layout_slot *slot)
+{
+    if (slot->kind == SLOT_COUNTER)
+        return "a counter";
+    if (slot->kind == SLOT_WIDE)
+        return slot->value ? "wide" : "wide and packed";
+    return slot->value ? "a plain column" : "packed";
+}
+
+static bool check_slot(const succession *self, const layout_slot *was, const layout_slot *is)
+{
+    if (!is)
+        return error_set(self->err, ERROR_USAGE, "it is gone from the mapping");
+    if (was->kind != is->kind || !was->value != !is->value)
+        return error_set(self->err, ERROR_USAGE, "it was %s, and is now %s", describe_kind(was),
+                         describe_kind(is));
+    if (was->kind == SLOT_WIDE && !check_key(self, &was->wide_qualifier, &is->wide_qualifier))
+        return error_wrap(self->err, "its qualifier");
+    if (!was->value)
+        return check_fields(self, was, is);
+    if (was->style != is->style)
+        return error_set(self->err, ERROR_USAGE, "its values were %s, and are now %s",
+                         value_style_names[was->style], value_style_names[is->style]);
+    const bool is_local_time = was->style == STYLE_SQOOP && type_is_time(was->value->type) &&
+                               was->value->type.kind != TYPE_DATE;
+    return check_expr(self, was->value, is->value) &&
+           (!is_local_time || check_zone(self, is->value->text));
+}
+
+static int compare_slots(const void *a, const void *b)
+{
+    return layout_slot_compare(a, b);
+}
+
+static bool check_slots(const succession *self)
+{
+    for (size_t at = 0; at < self->stored->slot_count; at++) {
+        const layout_slot *const was = &self->stored->slots[at];
+        const layout_slot *const is =
+            bsearch(was, self->next->slots, self->next->slot_count, sizeof *was, compare_slots);
+        if (check_slot(self, was, is))
+            continue;
+        if (was->kind == SLOT_WIDE)
+            return error_wrap(self->err, "family %s", clip(was->family_name).text);
+        return error_wrap(self->err, "column %s:%s", clip(was->family_name).text,
+                          clip(was->qualifier).text);
+    }
+    return true;
+}
+
+/* Otherwise a stored marker would never be deleted, and would keep its row alive. */
+static bool check_marker(const succession *self)
+{
+    const slice was = self->stored->marker_family;
+    const slice is = self->next->marker_family;
+    if (!was.len || slice_equal(was, is))
+        return true;
+    if (!is.len)
+        return error_set(self->err, ERROR_USAGE, "empty_row was marker, and is now skip");
+    return error_set(self->err, ERROR_USAGE,
+                     "the first family, which marks empty rows, was %s, and is now %s",
+                     clip(was).text, clip(is).text);
+}
+
+bool layout_check_successor(const layout *stored, const layout *next, error *err)
+{
+    const succession self = {stored, next, err};
+    if ((check_key(&self, &stored->key, &next->key) || error_wrap(err, "the key")) &&
+        (check_expr(&self, stored->timestamp, next->timestamp) ||
+         error_wrap(err, "the timestamp")) &&
+        check_slots(&self) && check_marker(&self))
+        return true;
+    error_wrap(err, "the mapping changes how \"%s\" is stored",
+               clip(slice_from_string(next->name)).text);
+    return error_hint(err, "undo that, or load into a new table or store; a later mapping may add "
+                           "tables, columns, packed fields, and families after the first");
+}
