@@ -17,6 +17,8 @@ typedef struct {
     sql_tables tables;
     sql_text text;
     const source_options *options; /* of the relation whose row is being read; else the first's */
+    arena statement;               /* emptied before each statement */
+    bool one_table_per_file;       /* so a file can be left at its first unwanted row */
 } sql_session;
 
 /* Every hook but read_value may be NULL. A hook's error gets its file and line from the script. */
@@ -43,6 +45,7 @@ struct sql_dialect {
     bool (*command)(sql_session *session, slice line, error *err);
     /* Sees each comment line between statements, without its "--". */
     void (*comment)(sql_session *session, slice text);
+    void (*start_of_file)(sql_session *session, const char *name);
     /* At the end of each file: fails if it shows that it was cut off. */
     bool (*end_of_file)(sql_session *session, error *err);
 

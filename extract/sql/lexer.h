@@ -11,6 +11,8 @@
 #include "extract/sql/types.h"
 #include "extract/sql/window.h"
 
+#define SQL_CUT_OFF_HINT "if the file was cut off, export or copy it again"
+
 enum { SQL_DEPTH_MAX = 200, SQL_DELIMITER_MAX = 15 };
 
 typedef enum {
@@ -55,6 +57,8 @@ void sql_lexer_init(sql_lexer *self, sql_vendor vendor, size_t window_size, size
 void sql_lexer_free(sql_lexer *self);
 /* Reads `preamble`, then `in`, whose first line is line 1. Both are borrowed; `in` may be NULL. */
 void sql_lexer_start(sql_lexer *self, slice preamble, input *in);
+/* Leaves the rest of the input unread, as if it ended here. */
+void sql_abandon(sql_lexer *self);
 void sql_set_delimiter(sql_lexer *self, slice delimiter);
 
 /* Passes blanks and comments, and leaves the window at the first byte of the next statement, whose

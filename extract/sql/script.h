@@ -5,8 +5,7 @@
 #ifndef EXTRACT_SQL_SCRIPT_H
 #define EXTRACT_SQL_SCRIPT_H
 
-#include "extract/driver.h"
-#include "extract/sql/dialect.h"
+#include "extract/sql/parts.h"
 
 typedef struct sql_script sql_script;
 
@@ -19,6 +18,13 @@ bool sql_script_catalog(const sql_dialect *dialect, const source_options *option
                         source_probe *probe, arena *memory, const row_schema **schemas,
                         size_t *count, error *err);
 
+/* The same for a script in other parts than the probe's files. Both take `parts`. */
+sql_script *sql_script_open_parts(const sql_dialect *dialect, const source_request *request,
+                                  sql_parts *parts, error *err);
+bool sql_script_catalog_parts(const sql_dialect *dialect, const source_options *options,
+                              sql_parts *parts, arena *memory, const row_schema **schemas,
+                              size_t *count, error *err);
+
 void sql_script_close(void *script);
 const row_schema *sql_script_schema(void *script, size_t relation, error *err);
 void *sql_script_reader_open(void *script, error *err);
@@ -27,12 +33,11 @@ void sql_script_reader_close(void *reader);
 bool sql_script_finish(void *script, source_tally *tallies, error *err);
 void sql_script_describe_place(const void *script, size_t relation, row_place place, buffer *out);
 double sql_script_progress(const void *script);
-bool sql_script_other_paths(const void *script, const char *const **paths, size_t *count);
 
 #define SQL_SCRIPT_DRIVER                                                                          \
     .close = sql_script_close, .schema = sql_script_schema, .reader_open = sql_script_reader_open, \
     .reader_next = sql_script_reader_next, .reader_close = sql_script_reader_close,                \
     .finish = sql_script_finish, .describe_place = sql_script_describe_place,                      \
-    .progress = sql_script_progress, .other_paths = sql_script_other_paths, .serves_many = true
+    .progress = sql_script_progress, .serves_many = true
 
 #endif

@@ -39,7 +39,7 @@ struct sql_table {
     bool is_positional; /* its rows name no columns, and no DDL does */
     bool is_dropped;
 
-    uint64_t rows; /* read so far; rows that nobody wants are not read */
+    uint64_t rows; /* read so far, its partitions' too; rows that nobody wants are not read */
     bool has_rows; /* read or skipped */
     /* A dialect sets these where the script itself says how many rows the table has. */
     bool counted;
@@ -88,6 +88,12 @@ sql_column *sql_table_column(const sql_table *table, const char *name);
 /* Copies the name. Fails past COLUMNS_MAX. Earlier columns may move. */
 sql_column *sql_table_add_column(sql_tables *tables, sql_table *table, const char *name,
                                  error *err);
+
+static inline void sql_table_count_rows(sql_table *table, uint64_t rows)
+{
+    for (; table; table = table->parent)
+        table->rows += rows;
+}
 
 typedef struct {
     char text[3 * 64];

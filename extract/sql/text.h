@@ -20,6 +20,8 @@ typedef struct {
  * An encoding that is not known gives "", which sql_text_recode refuses for all but ASCII. */
 const char *sql_encoding_named(bool is_mysql, slice name);
 sql_pairs sql_encoding_pairs(const char *encoding);
+/* UTF-16 and the like, in which even ASCII is not itself. */
+bool sql_encoding_is_wide(const char *encoding);
 
 /* Replaces `bytes` with UTF-8 in `memory`, unless they are ASCII or `encoding` is NULL. */
 bool sql_text_recode(sql_text *self, const char *encoding, arena *memory, slice *bytes, error *err);

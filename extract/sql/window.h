@@ -5,6 +5,8 @@
 #include "extract/input/input.h"
 
 #define SQL_NO_RECORD UINT64_MAX
+/* A small max_record does not refuse names and commands that are shorter than this. */
+#define SQL_KEPT_MIN (64 * KIB)
 
 /* Encodings in which the second byte of a character can look like a backslash or a backtick. */
 typedef enum { SQL_PAIRS_NONE, SQL_PAIRS_SHIFT_JIS, SQL_PAIRS_HIGH } sql_pairs;

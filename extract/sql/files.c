@@ -1,0 +1,99 @@
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "extract/sql/names.h"
+#include "extract/sql/parts.h"
+
+typedef struct {
+    sql_parts parts;
+    const char *const *paths;
+    size_t count;
+    size_t started;
+    input *in;
+    uint64_t size; /* of all the files; 0 if one is a pipe */
+    uint64_t done; /* of those before `in` */
+    arena names;
+} files;
+
+/* MySQL's dumps hold raw bytes among their text, so only their text can be recoded. */
+static bool apply_encoding(sql_session *session, input *in, error *err)
+{
+    const char *const encoding = session->options->encoding;
+    if (!encoding || (session->lexer.vendor == SQL_MYSQL && !sql_encoding_is_wide(encoding))) {
+        sql_fix_encoding(session, encoding);
+        return true;
+    }
+    session->text.is_fixed = true;
+    return input_set_encoding(in, encoding, err);
+}
+
+static bool next_file(sql_parts *parts, sql_session *session, sql_part *part, error *err)
+{
+    files *const self = (files *)parts;
+    if (self->started && self->in) {
+        self->done += input_consumed(self->in);
+        input_close(self->in);
+        self->in = NULL;
+    }
+    if (self->started == self->count)
+        return true;
+    const char *const path = self->paths[self->started++];
+    if (!self->in && (!(self->in = input_open(path, err)) || !input_heed_utf16_mark(self->in, err)))
+        return false;
+    part->name = arena_string(&self->names, slice_from_string(input_name(self->in)));
+    part->in = self->in;
+    return apply_encoding(session, self->in, err);
+}
+
+static void rewind_files(sql_parts *parts)
+{
+    files *const self = (files *)parts;
+    self->started = 0;
+    self->done = 0;
+}
+
+static double files_progress(const sql_parts *parts)
+{
+    const files *const self = (const files *)parts;
+    const uint64_t done = self->done + (self->in ? input_consumed(self->in) : 0);
+    return self->size ? (double)done / (double)self->size : -1;
+}
+
+static void close_files(sql_parts *parts)
+{
+    files *const self = (files *)parts;
+    input_close(self->in);
+    arena_free(&self->names);
+    free(self);
+}
+
+uint64_t sql_regular_size(const char *path)
+{
+    struct stat status;
+    const bool is_regular =
+        strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    return is_regular ? (uint64_t)status.st_size : 0;
+}
+
+sql_parts *sql_files_open(const char *const *paths, size_t count, input *first)
+{
+    files *const self = memory_zeroed(1, sizeof *self);
+    *self = (files){
+        .parts = {.next = next_file, .progress = files_progress, .close = close_files},
+        .paths = paths,
+        .count = count,
+        .in = first,
+    };
+    for (size_t index = 0; index < count; index++)
+        self->size += sql_regular_size(paths[index]);
+    if (self->size)
+        self->parts.rewind = rewind_files;
+    return &self->parts;
+}
+
+sql_parts *sql_files_of_probe(source_probe *probe)
+{
+    input *const first = probe->first;
+    probe->first = NULL;
+    return sql_files_open(probe->paths, probe->path_count, first);
+}

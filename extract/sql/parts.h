@@ -1,0 +1,33 @@
+/* The pieces that a script is read from, in order: files, or the members of an archive. */
+#ifndef EXTRACT_SQL_PARTS_H
+#define EXTRACT_SQL_PARTS_H
+
+#include "extract/driver.h"
+#include "extract/sql/dialect.h"
+
+typedef struct {
+    const char *name; /* for messages; lasts as long as the parts. NULL after the last part */
+    slice preamble;   /* SQL that comes before `in`, whose lines are not counted */
+    input *in;        /* borrowed until the next part is asked for; may be NULL */
+} sql_part;
+
+/* An implementation starts with this. */
+typedef struct sql_parts sql_parts;
+struct sql_parts {
+    bool (*next)(sql_parts *self, sql_session *session, sql_part *part, error *err);
+    /* Goes back to before the first part. NULL where that cannot be done. */
+    void (*rewind)(sql_parts *self);
+    /* From 0 to 1; negative where the size is unknown. */
+    double (*progress)(const sql_parts *self);
+    void (*close)(sql_parts *self);
+    bool ddl_comes_first;
+};
+
+/* The paths are borrowed. Takes `first`, which is paths[0] already open, or NULL. */
+sql_parts *sql_files_open(const char *const *paths, size_t count, input *first);
+/* The same for the probe's files. */
+sql_parts *sql_files_of_probe(source_probe *probe);
+/* The size of a regular file; else 0. */
+uint64_t sql_regular_size(const char *path);
+
+#endif

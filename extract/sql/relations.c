@@ -1,0 +1,289 @@
+#include "extract/sql/relations.h"
+
+#include <stdlib.h>
+
+#include "base/suggest.h"
+#include "base/warning.h"
+
+enum { LISTED_MAX = 8 };
+
+typedef enum { MATCH_NONE, MATCH_UNQUALIFIED, MATCH_ANY_CASE, MATCH_EXACT } match;
+
+static void split_name(sql_relation *self, arena *memory)
+{
+    char *out = (char *)arena_bytes(memory, strlen(self->spelled) + 1);
+    self->parts = (sql_name){"", "", out};
+    char quote = 0;
+    for (const char *at = self->spelled; *at; at++) {
+        if (quote && *at == quote && at[1] == quote) {
+            *out++ = *at++;
+        } else if (quote ? *at == quote : *at == '"' || *at == '`') {
+            quote = (char)(quote ? 0 : *at);
+            self->is_quoted = true;
+        } else if (*at == '.' && !quote) {
+            *out++ = 0;
+            self->parts = (sql_name){self->parts.schema, self->parts.table, out};
+            self->is_quoted = false;
+        } else {
+            *out++ = *at;
+        }
+    }
+    *out = 0;
+}
+
+bool sql_relations_init(sql_relations *self, const source_options *options, size_t count,
+                        error *err)
+{
+    self->items = arena_zeroed(&self->memory, count, sizeof *self->items);
+    self->count = count;
+    for (size_t index = 0; index < count; index++) {
+        sql_relation *const relation = &self->items[index];
+        const source_options *const own = relation->options = &options[index];
+        if (own->query || own->where) {
+            error_record(err, ERROR_USAGE, "source.%s needs a database, and %s is a dump",
+                         own->query ? "query" : "where", own->from);
+            return error_hint(err, "name a source.table, and filter with the table's own `where`");
+        }
+        relation->spelled = own->table ? own->table : own->default_table;
+        if (relation->spelled)
+            split_name(relation, &self->memory);
+    }
+    return true;
+}
+
+void sql_relations_free(sql_relations *self)
+{
+    arena_free(&self->memory);
+}
+
+static match match_part(const char *wanted, const char *actual)
+{
+    if (!*wanted || !strcmp(wanted, actual))
+        return MATCH_EXACT;
+    if (!*actual)
+        return MATCH_UNQUALIFIED;
+    return strcasecmp(wanted, actual) ? MATCH_NONE : MATCH_ANY_CASE;
+}
+
+static match match_table(const sql_relation *self, const sql_table *table)
+{
+    if (table->is_dropped || !self->spelled)
+        return MATCH_NONE;
+    const match bare = match_part(self->parts.table, table->name.table);
+    if (bare < (self->is_quoted ? MATCH_EXACT : MATCH_ANY_CASE))
+        return MATCH_NONE;
+    return (match)size_min(bare, size_min(match_part(self->parts.schema, table->name.schema),
+                                          match_part(self->parts.database, table->name.database)));
+}
+
+/* The best match, or NULL; `count` is how many are as good. */
+static sql_table *best_match(const sql_relation *self, const sql_tables *tables, size_t *count)
+{
+    sql_table *best = NULL;
+    match best_rank = MATCH_UNQUALIFIED;
+    *count = 0;
+    for (sql_table *table = self->spelled ? sql_tables_bucket(tables, self->parts.table) : NULL;
+         table; table = table->next_in_bucket) {
+        const match rank = match_table(self, table);
+        if (rank < best_rank)
+            continue;
+        *count = rank > best_rank ? 1 : *count + 1;
+        best_rank = rank;
+        best = table;
+    }
+    return best;
+}
+
+static sql_table *only_table(const sql_tables *tables)
+{
+    sql_table *only = NULL;
+    for (sql_table *table = tables->first; table; table = table->next) {
+        if (table->is_dropped || table->parent)
+            continue;
+        if (only)
+            return NULL;
+        only = table;
+    }
+    return only;
+}
+
+/* Hints at the tables that `matching` matches, or at all of them if it is NULL. */
+static bool hint_tables(const sql_relation *matching, const sql_tables *tables, error *err)
+{
+    buffer list = {0};
+    size_t count = 0;
+    for (const sql_table *table = tables->first; table; table = table->next) {
+        if (matching ? !match_table(matching, table) : table->is_dropped || table->parent)
+            continue;
+        if (count++ < LISTED_MAX)
+            buffer_printf(&list, "%s%s", list.len ? ", " : "", sql_name_text(table->name).text);
+    }
+    if (count > LISTED_MAX)
+        buffer_printf(&list, " and %zu more", count - LISTED_MAX);
+    error_record_hint(err, "give one of these as source.table%s: %s",
+                      matching ? " (in double quotes, its letter case counts)" : "",
+                      buffer_string(&list));
+    buffer_free(&list);
+    return false;
+}
+
+static bool fail_missing(const sql_relation *self, const sql_tables *tables, error *err)
+{
+    suggestion nearest = {.typed = self->spelled ? self->parts.table : ""};
+    for (const sql_table *table = tables->first; table; table = table->next) {
+        if (!table->is_dropped)
+            suggestion_offer(&nearest, table->name.table);
+    }
+    const char *const from = self->options->from;
+    if (!nearest.nearest)
+        return error_set(err, ERROR_USAGE, "%s holds no tables", from);
+    if (self->spelled)
+        error_record(err, ERROR_USAGE, "%s has no table \"%s\"; the nearest is \"%s\"", from,
+                     self->spelled, nearest.nearest);
+    else
+        error_record(err, ERROR_USAGE, "%s holds several tables, and none is named", from);
+    return hint_tables(NULL, tables, err);
+}
+
+/* Leaves the relation without a table if none is known yet. */
+static bool resolve(sql_relation *self, const sql_tables *tables, bool knows_all, error *err)
+{
+    size_t count;
+    sql_table *table = best_match(self, tables, &count);
+    if (!table && !self->options->table && (knows_all || self->takes_only_table))
+        table = only_table(tables);
+    if (!table && self->table && self->table->rows)
+        return fail_missing(self, tables, err);
+    if (count > 1 || (self->table && self->table->rows && table != self->table)) {
+        error_record(err, ERROR_USAGE, "\"%s\" names more than one table in %s", self->spelled,
+                     self->options->from);
+        return hint_tables(self, tables, err);
+    }
+    self->table = table;
+    return true;
+}
+
+static bool is_within(const sql_table *table, const sql_table *whole)
+{
+    while (table && table != whole)
+        table = table->parent;
+    return table != NULL;
+}
+
+bool sql_relations_serve(const sql_relations *self, sql_tables *tables, sql_table *table,
+                         error *err)
+{
+    if (table->has_rows)
+        return true;
+    table->has_rows = true;
+    size_t *served = NULL;
+    for (size_t index = 0; index < self->count && !self->is_catalog; index++) {
+        sql_relation *const relation = &self->items[index];
+        if (relation->is_served)
+            continue;
+        if (!resolve(relation, tables, self->ddl_comes_first && table->has_ddl, err))
+            return false;
+        if (!is_within(table, relation->table))
+            continue;
+        served = arena_array_grow(&tables->memory, served, table->relation_count, sizeof *served);
+        served[table->relation_count++] = index;
+    }
+    table->relations = served;
+    return true;
+}
+
+static bool has_skipped_rows(const sql_tables *tables, const sql_table *whole)
+{
+    for (const sql_table *table = tables->first; table; table = table->next) {
+        if (table->has_rows && is_within(table, whole))
+            return true;
+    }
+    return false;
+}
+
+bool sql_relations_settle(const sql_relations *self, const sql_tables *tables, bool can_reread,
+                          bool *again, error *err)
+{
+    *again = false;
+    for (sql_relation *relation = self->items; relation < self->items + self->count; relation++) {
+        if (relation->is_served)
+            continue;
+        const sql_table *const earlier = relation->table;
+        if (!resolve(relation, tables, true, err))
+            return false;
+        if (!relation->table)
+            return fail_missing(relation, tables, err);
+        relation->is_served = self->is_catalog || relation->table == earlier ||
+                              !has_skipped_rows(tables, relation->table);
+        if (relation->is_served && relation->table->has_heirs && !self->is_catalog)
+            warning("other tables inherit from %s; a dump has their rows under their own names",
+                    sql_name_text(relation->table->name).text);
+        if (relation->is_served)
+            continue;
+        if (!can_reread || relation->takes_only_table) {
+            error_record(err, ERROR_USAGE, "%s cannot be read twice, so its table must be named",
+                         relation->options->from);
+            return hint_tables(NULL, tables, err);
+        }
+        relation->table = NULL;
+        *again = relation->takes_only_table = true;
+    }
+    return true;
+}
+
+bool sql_relations_allow_change(const sql_relations *self, const sql_table *table,
+                                const char *statement, error *err)
+{
+    if (self->is_catalog || !table || !table->rows)
+        return true;
+    error_record(err, ERROR_DATA, "%s changes %s after its rows, and only a database can run that",
+                 statement, sql_name_text(table->name).text);
+    return error_hint(err, "%s", self->change_hint);
+}
+
+bool sql_relations_allow_unread_rows(const sql_relations *self, sql_session *session,
+                                     sql_table *table, const char *statement, error *err)
+{
+    if (!sql_relations_serve(self, &session->tables, table, err))
+        return false;
+    if (!table->relation_count)
+        return true;
+    error_record(err, ERROR_DATA, "%s gives %s rows that only a database can work out", statement,
+                 sql_name_text(table->name).text);
+    return error_hint(err, "%s", self->change_hint);
+}
+
+static void append_part(buffer *out, const char *part, bool must_quote)
+{
+    const bool quoted = must_quote || strpbrk(part, ".\"`");
+    buffer_printf(out, "%s%s", out->len ? "." : "", quoted ? "\"" : "");
+    for (; *part; part++)
+        buffer_append(out, *part == '"' ? slice_from_string("\"\"") : slice_of(part, 1));
+    buffer_append_string(out, quoted ? "\"" : "");
+}
+
+const char *sql_relation_name(const sql_tables *tables, const sql_table *table, arena *memory)
+{
+    bool needs_schema = false;
+    bool needs_database = false;
+    bool needs_case = false;
+    for (const sql_table *other = sql_tables_bucket(tables, table->name.table); other;
+         other = other->next_in_bucket) {
+        if (other == table || other->is_dropped || strcasecmp(other->name.table, table->name.table))
+            continue;
+        const bool same_schema = !strcmp(other->name.schema, table->name.schema);
+        const bool same_case = !strcmp(other->name.table, table->name.table);
+        needs_case |= !same_case;
+        needs_schema |= same_case;
+        needs_database |= same_case && same_schema;
+    }
+    buffer text = {0};
+    if (needs_database && *table->name.database)
+        append_part(&text, table->name.database, false);
+    if (needs_schema && *table->name.schema)
+        append_part(&text, table->name.schema, false);
+    append_part(&text, table->name.table, needs_case);
+    const char *const name = arena_string(memory, buffer_slice(&text));
+    buffer_free(&text);
+    return name;
+}

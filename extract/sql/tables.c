@@ -1,0 +1,122 @@
+#include "extract/sql/tables.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+static size_t bucket_of(const char *name)
+{
+    size_t hash = 0;
+    for (; *name; name++)
+        hash = hash * 31 + (size_t)tolower((unsigned char)*name);
+    return hash % SQL_TABLE_BUCKETS;
+}
+
+sql_table *sql_tables_bucket(const sql_tables *self, const char *name)
+{
+    return self->buckets[bucket_of(name)];
+}
+
+static bool same_name(sql_name a, sql_name b)
+{
+    return !strcmp(a.table, b.table) && !strcmp(a.schema, b.schema) &&
+           !strcmp(a.database, b.database);
+}
+
+static sql_table *find_exactly(const sql_tables *self, sql_name name)
+{
+    sql_table *table = sql_tables_bucket(self, name.table);
+    while (table && !same_name(table->name, name))
+        table = table->next_in_bucket;
+    return table;
+}
+
+/* A script may qualify a table in its DDL and not in its rows, or the other way round. */
+static bool may_be_same(sql_name a, sql_name b)
+{
+    return !strcmp(a.table, b.table) && !strcmp(a.database, b.database) &&
+           (!*a.schema || !*b.schema);
+}
+
+sql_table *sql_tables_find(const sql_tables *self, sql_name name)
+{
+    sql_table *found = find_exactly(self, name);
+    if (found && !found->is_dropped)
+        return found;
+    found = NULL;
+    for (sql_table *table = sql_tables_bucket(self, name.table); table;
+         table = table->next_in_bucket) {
+        if (table->is_dropped || !may_be_same(table->name, name))
+            continue;
+        if (found)
+            return NULL;
+        found = table;
+    }
+    return found;
+}
+
+static const char *copy(sql_tables *self, const char *text)
+{
+    return arena_string(&self->memory, slice_from_string(text));
+}
+
+sql_table *sql_tables_add(sql_tables *self, sql_name name)
+{
+    sql_table *table = find_exactly(self, name);
+    if (table) {
+        *table = (sql_table){
+            .name = table->name, .next = table->next, .next_in_bucket = table->next_in_bucket};
+        return table;
+    }
+    table = arena_zeroed(&self->memory, 1, sizeof *table);
+    table->name =
+        (sql_name){copy(self, name.database), copy(self, name.schema), copy(self, name.table)};
+    sql_table **const bucket = &self->buckets[bucket_of(name.table)];
+    table->next_in_bucket = *bucket;
+    *bucket = table;
+    *(self->last ? &self->last->next : &self->first) = table;
+    self->last = table;
+    return table;
+}
+
+sql_table *sql_table_root(sql_table *table)
+{
+    while (table->parent)
+        table = table->parent;
+    return table;
+}
+
+sql_column *sql_table_column(const sql_table *table, const char *name)
+{
+    sql_column *alike = NULL;
+    for (size_t index = 0; index < table->column_count; index++) {
+        sql_column *const column = &table->columns[index];
+        if (strcasecmp(column->name, name) != 0)
+            continue;
+        if (!strcmp(column->name, name))
+            return column;
+        alike = column;
+    }
+    return alike;
+}
+
+sql_column *sql_table_add_column(sql_tables *tables, sql_table *table, const char *name, error *err)
+{
+    if (table->column_count == COLUMNS_MAX) {
+        error_record(err, ERROR_DATA, "table %s has more than %d columns",
+                     sql_name_text(table->name).text, COLUMNS_MAX);
+        return NULL;
+    }
+    table->columns = arena_array_grow(&tables->memory, table->columns, table->column_count,
+                                      sizeof *table->columns);
+    sql_column *const column = &table->columns[table->column_count++];
+    *column = (sql_column){.name = copy(tables, name)};
+    return column;
+}
+
+sql_name_spelling sql_name_text(sql_name name)
+{
+    sql_name_spelling result;
+    snprintf(result.text, sizeof result.text, "%s%s%s%s%s", name.database,
+             *name.database ? "." : "", name.schema, *name.schema ? "." : "", name.table);
+    return result;
+}

@@ -1,0 +1,172 @@
+#include "extract/sql/text.h"
+
+#include <errno.h>
+
+#include "base/escape.h"
+#include "base/utf8.h"
+#include "extract/sql/lexer.h"
+
+typedef struct {
+    const char *names; /* the vendor's */
+    const char *encoding;
+} encoding_names;
+
+static const encoding_names postgres_encodings[] = {
+    {"utf8 utf-8 unicode sql_ascii", NULL},
+    {"latin1", "ISO-8859-1"},
+    {"latin2", "ISO-8859-2"},
+    {"latin3", "ISO-8859-3"},
+    {"latin4", "ISO-8859-4"},
+    {"latin5", "ISO-8859-9"},
+    {"latin6", "ISO-8859-10"},
+    {"latin7", "ISO-8859-13"},
+    {"latin8", "ISO-8859-14"},
+    {"latin9", "ISO-8859-15"},
+    {"latin10", "ISO-8859-16"},
+    {"iso_8859_5", "ISO-8859-5"},
+    {"iso_8859_6", "ISO-8859-6"},
+    {"iso_8859_7", "ISO-8859-7"},
+    {"iso_8859_8", "ISO-8859-8"},
+    {"win866", "CP866"},
+    {"win874", "CP874"},
+    {"win1250", "CP1250"},
+    {"win1251", "CP1251"},
+    {"win1252", "CP1252"},
+    {"win1253", "CP1253"},
+    {"win1254", "CP1254"},
+    {"win1255", "CP1255"},
+    {"win1256", "CP1256"},
+    {"win1257", "CP1257"},
+    {"win1258", "CP1258"},
+    {"koi8r koi8", "KOI8-R"},
+    {"koi8u", "KOI8-U"},
+    {"euc_cn", "EUC-CN"},
+    {"euc_jp", "EUC-JP-MS"},
+    {"euc_jis_2004", "EUC-JISX0213"},
+    {"euc_kr", "EUC-KR"},
+    {"euc_tw", "EUC-TW"},
+    {"sjis", "CP932"},
+    {"shift_jis_2004", "SHIFT_JISX0213"},
+    {"big5", "BIG5"},
+    {"gbk", "GBK"},
+    {"gb18030", "GB18030"},
+    {"uhc", "CP949"},
+    {"johab", "JOHAB"},
+    {NULL, ""},
+};
+
+static const encoding_names mysql_encodings[] = {
+    {"utf8mb4 utf8mb3 utf8 ascii binary", NULL},
+    {"latin1", "CP1252"},
+    {"latin2", "ISO-8859-2"},
+    {"latin5", "ISO-8859-9"},
+    {"latin7", "ISO-8859-13"},
+    {"greek", "ISO-8859-7"},
+    {"hebrew", "ISO-8859-8"},
+    {"cp850", "CP850"},
+    {"cp852", "CP852"},
+    {"cp866", "CP866"},
+    {"cp1250", "CP1250"},
+    {"cp1251", "CP1251"},
+    {"cp1256", "CP1256"},
+    {"cp1257", "CP1257"},
+    {"koi8r", "KOI8-R"},
+    {"koi8u", "KOI8-U"},
+    {"macroman", "MACINTOSH"},
+    {"tis620", "TIS-620"},
+    {"gb2312", "EUC-CN"},
+    {"ujis", "EUC-JP"},
+    {"eucjpms", "EUC-JP-MS"},
+    {"euckr", "CP949"},
+    {"sjis cp932", "CP932"},
+    {"big5", "BIG5"},
+    {"gbk", "GBK"},
+    {"gb18030", "GB18030"},
+    {"utf16le", "UTF-16LE"},
+    {"utf32", "UTF-32BE"},
+    {"ucs2 utf16", "UTF-16BE"},
+    {NULL, ""},
+};
+
+const char *sql_encoding_named(bool is_mysql, slice name)
+{
+    const encoding_names *row = is_mysql ? mysql_encodings : postgres_encodings;
+    while (row->names && !sql_word_in(name, row->names))
+        row++;
+    return row->encoding;
+}
+
+sql_pairs sql_encoding_pairs(const char *encoding)
+{
+    const slice name = slice_from_string(encoding ? encoding : "");
+    if (sql_word_in(name, "cp932 sjis shift_jis shift-jis windows-31j shift_jisx0213"))
+        return SQL_PAIRS_SHIFT_JIS;
+    return sql_word_in(name, "big5 cp950 gbk cp936 gb18030 cp949 uhc johab") ? SQL_PAIRS_HIGH
+                                                                             : SQL_PAIRS_NONE;
+}
+
+bool sql_encoding_is_wide(const char *encoding)
+{
+    return !strncasecmp(encoding, "UTF", 3) ? strchr(encoding, '8') == NULL
+                                            : !strncasecmp(encoding, "UCS", 3);
+}
+
+void sql_text_free(sql_text *self)
+{
+    if (self->opened)
+        iconv_close(self->converter);
+    self->opened = NULL;
+}
+
+static bool open_converter(sql_text *self, const char *encoding, error *err)
+{
+    if (self->opened == encoding)
+        return true;
+    sql_text_free(self);
+    if (*encoding)
+        self->converter = iconv_open("UTF-8", encoding);
+    if (!*encoding || (intptr_t)self->converter == -1) {
+        error_record(err, ERROR_DATA, "the text is in an encoding that is not known");
+        return error_hint(err, "dump in UTF-8, or give a name from `iconv -l` as source.encoding");
+    }
+    self->opened = encoding;
+    return true;
+}
+
+static bool is_ascii(slice bytes)
+{
+    uint8_t all = 0;
+    for (size_t at = 0; at < bytes.len; at++)
+        all |= bytes.ptr[at];
+    return all < 0x80;
+}
+
+bool sql_text_recode(sql_text *self, const char *encoding, arena *memory, slice *bytes, error *err)
+{
+    if (!encoding || (is_ascii(*bytes) && !sql_encoding_is_wide(encoding)))
+        return true;
+    if (!open_converter(self, encoding, err))
+        return false;
+    size_t left = bytes->len;
+    size_t room = (left + 1) * UTF8_MAX;
+    uint8_t *const start = arena_bytes(memory, room);
+    char *from = (char *)bytes->ptr;
+    char *to = (char *)start;
+    iconv(self->converter, NULL, NULL, NULL, NULL);
+    while (iconv(self->converter, &from, &left, &to, &room) == (size_t)-1) {
+        if (errno != EILSEQ || strcmp(encoding, "CP1252") != 0) {
+            arena_trim(memory, start);
+            error_record(err, ERROR_DATA, "\"%s\" is not %s text", clip(*bytes).text, encoding);
+            return error_hint(err, "if the file was saved in another encoding, name that as "
+                                   "source.encoding");
+        }
+        /* MySQL's latin1 fills the five gaps of this code page with the control characters. */
+        to = (char *)utf8_put((uint8_t *)to, (uint8_t)*from++);
+        left--;
+        room -= 2;
+    }
+    iconv(self->converter, NULL, NULL, &to, &room);
+    arena_trim(memory, (uint8_t *)to);
+    *bytes = slice_of(start, (size_t)((uint8_t *)to - start));
+    return true;
+}
