@@ -58,13 +58,15 @@ static void record_entry(job *owner, stored_table *table, const entry_plan *entr
         stored = &table->entries[table->entry_count++];
         stored->name = keep_text(into, entry->spec->name);
     }
+    stored->relation = entry->spec->relation;
     buffer saved = {0};
     layout_save(entry->layout, &saved);
     stored->layout = arena_string(&into->memory, buffer_slice(&saved));
     buffer_free(&saved);
     const char *const mark = owner->relations[entry->spec->relation].tally.high_mark;
     if (mark)
-        stored->high_mark = keep_text(into, mark);
+        stored->high_mark =
+            arena_format(&into->memory, "%s=%s", entry->source->watermark_column, mark);
 }
 
 static void record_table(job *owner, const table_plan *plan, stored_load *load)
@@ -74,6 +76,7 @@ static void record_table(job *owner, const table_plan *plan, stored_load *load)
     stored_table *const table = find_or_add_table(into, plan->spec->name);
     record_families(into, table, plan->spec);
     record_splits(into, table, plan);
+    table->has_empty_rows |= plan->wrote_empty_rows;
 
     load->mode = mode_names[plan->mode];
     load->rows = owner->result->tables[plan->index].rows;

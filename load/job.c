@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/ascii.h"
 #include "load/reload_rules.h"
 
 /* Entries that share a family can collide, so their families form one group and sort together. */
@@ -59,7 +60,7 @@ static void plan_tables(job *self)
         table->spec = spec;
         table->index = at;
         table->stored = find_filled_table(self, spec->name);
-        table->stores_empty_rows = table->stored != NULL;
+        table->stores_empty_rows = table->stored && table->stored->has_empty_rows;
         table->mode = self->options->mode ? self->options->mode : spec->mode;
         table->prefix_size = count > 1 ? sizeof(uint16_t) : 0;
         table->newest_marker = -1;
@@ -91,7 +92,8 @@ static void plan_entries(job *self)
     }
 }
 
-/* The mark that all the relation's entries have reached. If they differ, it is read whole. */
+/* The mark that all the relation's entries have reached, which is stored as COLUMN=VALUE. If they
+ * differ, or it is another column's, the relation is read whole. */
 static const char *stored_high_mark(const job *self, const relation_plan *relation)
 {
     const char *mark = NULL;
@@ -101,7 +103,10 @@ static const char *stored_high_mark(const job *self, const relation_plan *relati
             return NULL;
         mark = stored->high_mark;
     }
-    return mark;
+    slice rest = slice_from_string(mark ? mark : "");
+    const bool same_column = take_caseless(&rest, relation->entries[0]->source->watermark_column) &&
+                             take_byte(&rest, '=');
+    return same_column ? (const char *)rest.ptr : NULL;
 }
 
 static void assign_source(job *self, relation_plan *relation)

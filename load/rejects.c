@@ -9,6 +9,8 @@
 #include "base/file.h"
 #include "base/size.h"
 
+#define LAST_COLUMNS "hbload_place,hbload_reason"
+#define HEAD_SIZE (64 * KIB)
 #define FLUSH_SIZE (32 * KIB)
 
 typedef struct {
@@ -20,7 +22,9 @@ typedef struct {
 struct rejects {
     job *job;
     pthread_mutex_t lock;
-    char *path; /* of the first file; NULL if bad rows are not written */
+    char *path;     /* of the first file; NULL if bad rows are not written */
+    bool is_stream; /* such as a pipe: it is written in place */
+    bool replaces_stale_file;
     reject_file *files;
     size_t files_started;
     atomic_uint_least64_t count;
@@ -29,7 +33,39 @@ struct rejects {
     row_place earliest_place;
 };
 
-rejects *rejects_open(job *owner)
+static bool is_a_source(const mapping *from, const struct stat *status)
+{
+    for (size_t at = 0; at < from->relation_count; at++) {
+        struct stat read;
+        if (stat(from->relations[at].from, &read) == 0 && read.st_dev == status->st_dev &&
+            read.st_ino == status->st_ino)
+            return true;
+    }
+    return false;
+}
+
+static bool examine_named_file(rejects *self, error *err)
+{
+    struct stat status;
+    if (lstat(self->path, &status) != 0)
+        return true;
+    self->is_stream = !S_ISREG(status.st_mode);
+    if (stat(self->path, &status) != 0 || !is_a_source(self->job->mapping, &status)) {
+        self->replaces_stale_file = !self->is_stream;
+        return true;
+    }
+    char head[HEAD_SIZE];
+    size_t got = 0;
+    file opened = {0};
+    const bool ok = self->is_stream || (file_open(&opened, self->path, O_RDONLY, err) &&
+                                        file_read(&opened, head, sizeof head, &got, err));
+    file_close(&opened);
+    if (!ok || memmem(head, got, LAST_COLUMNS, strlen(LAST_COLUMNS)))
+        return ok;
+    return error_set(err, ERROR_USAGE, "--rejects %s would overwrite the source", self->path);
+}
+
+rejects *rejects_open(job *owner, error *err)
 {
     const load_options *const options = owner->options;
     rejects *const self = memory_zeroed(1, sizeof *self);
@@ -45,7 +81,10 @@ rejects *rejects_open(job *owner)
         self->path = string_format("%.*s.rejects-%" PRId64 ".csv", (int)len, options->store,
                                    owner->result->timestamp);
     }
-    return self;
+    if (!options->rejects || examine_named_file(self, err))
+        return self;
+    rejects_close(self);
+    return NULL;
 }
 
 static void append_field(buffer *line, slice text, bool always_quoted)
@@ -104,7 +143,7 @@ static void append_header(buffer *out, const row_schema *schema)
         append_field(out, buffer_slice(&name), false);
         buffer_append_byte(out, ',');
     }
-    buffer_append_string(out, "hbload_place,hbload_reason\n");
+    buffer_append_string(out, LAST_COLUMNS "\n");
     buffer_free(&name);
 }
 
@@ -113,11 +152,12 @@ static bool start_file(rejects *self, size_t relation, error *err)
     const relation_plan *const plan = &self->job->relations[relation];
     reject_file *const started = &self->files[relation];
     free(started->path);
-    started->path = self->files_started
+    started->path = self->files_started && !self->is_stream
                         ? string_format("%s.%s.csv", self->path, plan->entries[0]->spec->name)
                         : string_copy(self->path);
-    char *const draft = string_format("%s.new", started->path);
-    const bool ok = file_open(&started->draft, draft, O_WRONLY | O_CREAT | O_TRUNC, err);
+    char *const draft = string_format("%s%s", started->path, self->is_stream ? "" : ".new");
+    const int flags = O_WRONLY | O_CREAT | (self->is_stream ? O_APPEND : O_TRUNC);
+    const bool ok = file_open(&started->draft, draft, flags, err);
     free(draft);
     if (ok) {
         append_header(&started->pending, plan->schema);
@@ -210,21 +250,6 @@ bool rejects_check_limit(rejects *self, error *err)
                       err->hint[0] ? ". " : "");
 }
 
-/* An earlier run's file would pass for this run's. It stays if this run has just read it. */
-static bool remove_stale_file(const rejects *self, error *err)
-{
-    struct stat stale;
-    if (!self->path || stat(self->path, &stale) != 0 || !S_ISREG(stale.st_mode))
-        return true;
-    for (size_t at = 0; at < self->job->mapping->relation_count; at++) {
-        struct stat read;
-        if (stat(self->job->mapping->relations[at].from, &read) == 0 &&
-            read.st_dev == stale.st_dev && read.st_ino == stale.st_ino)
-            return true;
-    }
-    return file_remove(self->path, err);
-}
-
 bool rejects_finish(rejects *self, error *err)
 {
     outcome *const result = self->job->result;
@@ -234,13 +259,14 @@ bool rejects_finish(rejects *self, error *err)
         if (!done->draft.path)
             continue;
         const char *const draft = arena_format(&result->memory, "%s", done->draft.path);
-        if (!flush_file(done, err) || !file_finish(&done->draft, err) ||
-            !file_rename(draft, done->path, err))
+        if (!flush_file(done, err) || (!self->is_stream && (!file_finish(&done->draft, err) ||
+                                                            !file_rename(draft, done->path, err))))
             return false;
         result->reject_files[result->reject_file_count++] =
             arena_format(&result->memory, "%s", done->path);
     }
-    return self->files_started || remove_stale_file(self, err);
+    /* An earlier run's file would pass for this run's. */
+    return self->files_started || !self->replaces_stale_file || file_remove(self->path, err);
 }
 
 void rejects_close(rejects *self)
@@ -249,7 +275,7 @@ void rejects_close(rejects *self)
         return;
     for (size_t at = 0; at < self->job->mapping->relation_count; at++) {
         reject_file *const left = &self->files[at];
-        if (left->path) {
+        if (left->path && !self->is_stream) {
             error ignored;
             char *const draft = string_format("%s.new", left->path);
             file_remove(draft, &ignored);

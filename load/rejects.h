@@ -7,7 +7,7 @@
 
 typedef struct rejects rejects;
 
-rejects *rejects_open(job *owner);
+rejects *rejects_open(job *owner, error *err);
 /* Gives the files their names, and lists them in the job's result. After a job that failed for
  * another reason, or that named no file, closing without this leaves none behind. */
 bool rejects_finish(rejects *self, error *err);

@@ -5,7 +5,7 @@ UNIT_SUPPORT := $(filter-out $(UNIT_TESTS),$(UNIT_SOURCES))
 UNIT_RUNS := $(patsubst tests/unit/%.c,unit/%,$(UNIT_TESTS))
 PYTEST = HBLOAD=$(abspath $(BINARY)) $(PYTHON) -m pytest -q -rs $(PYTEST_FLAGS)
 
-.PHONY: unit cli servers check test $(UNIT_RUNS)
+.PHONY: unit cli slow servers check test $(UNIT_RUNS)
 
 $(OUT)/libsupport.a: $(call objects,$(UNIT_SUPPORT))
 	@rm -f $@
@@ -23,6 +23,9 @@ unit: $(UNIT_RUNS)
 cli: $(BINARY)
 	$(PYTEST) tests/cli
 
+slow: $(BINARY)
+	$(PYTEST) tests/slow
+
 servers: $(BINARY)
 	$(PYTEST) tests/servers
 
@@ -32,4 +35,4 @@ test:
 	$(MAKE) check
 	$(MAKE) FLAVOR=asan unit
 	$(MAKE) FLAVOR=tsan unit
-	$(MAKE) servers
+	$(MAKE) slow servers

@@ -241,9 +241,9 @@ static bool map_batches(map_lane *lane, source_reader *reader, error *err)
             return true;
         if (!map_batch(lane, relation, batch, err))
             return false;
-        const uint64_t rows = step->rows_seen += batch->row_count;
+        step->rows_seen += batch->row_count;
         if (progress)
-            progress("reading", rows, source_progress(step->source->source));
+            progress("reading", step->rows_seen, source_progress(step->source->source));
     }
     return false;
 }
@@ -312,7 +312,9 @@ bool map_source(job *owner, mapped_source *out, error *err)
     out->journal = journal_open(owner, out->samples, err);
     if (!out->journal)
         return false;
-    out->rejected = rejects_open(owner);
+    out->rejected = rejects_open(owner, err);
+    if (!out->rejected)
+        return false;
     out->judge = (duplicate_judge){owner, out->rejected};
     map_step step = {.job = owner, .out = out};
     bool ok = true;

@@ -13,6 +13,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 HBLOAD = ROOT / "build" / "hbload"
 WORKLOAD = ROOT.parent / "shared" / "workload" / "vehicles.c"
+TRACK = Path(__file__).with_name("track.yaml")
 
 Command = Sequence[str | Path]
 

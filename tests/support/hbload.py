@@ -49,6 +49,17 @@ class Hbload:
         assert code is None or result.returncode == code, f"{args}: {result.stderr}"
         return result
 
+    def peak_memory(self, *args):
+        """Runs to success, and returns the peak resident set in bytes."""
+        command = ["/usr/bin/time", "-o", "peak", "-f", "%M", BINARY, *map(str, args)]
+        subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
+        return int((self.folder / "peak").read_text()) * 1024
+
+    def tree(self, folder="store"):
+        """Everything in a folder, with the files' contents, to see that nothing changes."""
+        root = self.folder / folder
+        return {str(p.relative_to(root)): p.is_file() and p.read_bytes() for p in root.rglob("*")}
+
     def start(self, *args, **options):
         return subprocess.Popen([BINARY, *map(str, args)], cwd=self.folder, **options)
 
