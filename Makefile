@@ -10,7 +10,7 @@ FLAVOR ?= release
 OUT := build/$(FLAVOR)
 PYTHON ?= /usr/bin/python3
 
-PACKAGES := yaml-0.1 jansson libzstd liblz4 libisal libmd libpq mysqlclient libcurl
+PACKAGES := yaml-0.1 jansson libzstd liblz4 libisal libdeflate libmd libpq mysqlclient libcurl
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 LIBS := $(shell pkg-config --libs $(PACKAGES)) -lcsv -lsnappy -lm -pthread
 

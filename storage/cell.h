@@ -73,6 +73,14 @@ extern const char *const compression_names[];
 extern const char *const encoding_names[];
 extern const char *const bloom_names[];
 
+/* The `level`s that a codec has beside 0, its default; both are 0 if it has none. */
+typedef struct {
+    int min;
+    int max;
+} level_range;
+
+extern const level_range compression_levels[];
+
 enum { DEFAULT_BLOCK_SIZE = 65536 };
 
 typedef struct {

@@ -29,6 +29,16 @@ bool hfile_reader_seek(hfile_reader *self, const cell *key, const cell **found, 
 /* The last cell before `key`, or the file's last if `key` is NULL. */
 bool hfile_reader_seek_before(hfile_reader *self, const cell *key, const cell **found, error *err);
 
+/* From now on, next and seek give NULL rather than read a block that starts at or after `stop`.
+ * Later cells of the block at hand still come. Borrowed; NULL lifts it. */
+void hfile_reader_set_stop(hfile_reader *self, const cell *stop);
+
+/* Visits, in order, the index key of each data block whose key lies in `rows`. Reads only the
+ * index, and leaves the reader before the first cell. */
+typedef void hfile_key_visitor(void *context, const cell *key);
+bool hfile_reader_block_keys(hfile_reader *self, row_range rows, hfile_key_visitor *visit,
+                             void *context, error *err);
+
 /* Asks the Bloom filter, if the file has one that can answer. `qualifier` may be NULL. */
 bool hfile_reader_may_hold(hfile_reader *self, slice row, const slice *qualifier, bool *may_hold,
                            error *err);

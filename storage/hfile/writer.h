@@ -5,6 +5,8 @@
 
 #include "storage/digest.h"
 
+enum { HFILE_CELL_MAX = 256 << 20 }; /* qualifier and value together */
+
 typedef struct hfile_segment hfile_segment; /* one thread at a time */
 typedef struct hfile_writer hfile_writer;   /* likewise */
 
@@ -20,7 +22,8 @@ typedef struct {
 } hfile_summary;
 
 hfile_segment *hfile_segment_open(const family_settings *family);
-/* Copies the cell. A key out of order is an error, in release builds too. */
+/* Copies the cell, under the segment's family whatever its own. A key that does not follow the last
+ * is an error, in release builds too. */
 bool hfile_segment_add(hfile_segment *self, const cell *next, error *err);
 /* Compresses what is pending. Call it before appending, outside any lock. */
 bool hfile_segment_seal(hfile_segment *self, error *err);

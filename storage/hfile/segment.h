@@ -1,0 +1,25 @@
+/* The inside of a segment, which only the writer sees. */
+#ifndef STORAGE_HFILE_SEGMENT_H
+#define STORAGE_HFILE_SEGMENT_H
+
+#include "storage/hfile/bloom.h"
+#include "storage/hfile/tally.h"
+
+struct hfile_segment {
+    family_settings family;
+    slice family_name;
+    buffer pending;   /* plain cells of the block to come */
+    slice last_key;   /* in `pending`, else `built_key`; empty until there is a cell */
+    block_run data;   /* the first entry has the whole key of the first cell */
+    buffer built_key; /* the last in `data` */
+    tally cells;      /* likewise */
+    bloom_builder bloom;
+    buffer index_key;
+    buffer encoded;
+};
+
+void segment_clear(hfile_segment *self);
+/* Fails unless the cell follows the key. */
+bool segment_check_order(slice before, const cell *next, error *err);
+
+#endif
