@@ -54,7 +54,7 @@ typedef struct {
     const expr *timestamp;   /* of event time: a time, or an integer of milliseconds; or NULL */
     const expr *where;       /* or NULL */
     const expr *delete_when; /* or NULL */
-    const char *zone_name; /* of scope.zone; NULL is UTC */
+    const char *zone_name;   /* of scope.zone; NULL is UTC */
     bool allows_ambiguous_key;
     arena memory;
 } layout;
@@ -74,5 +74,8 @@ layout *layout_restore(const char *saved, error *err);
 /* ERROR_USAGE, naming the change, unless `next` encodes everything that `stored` does in the same
  * way. It may add families, columns and packed fields. */
 bool layout_check_successor(const layout *stored, const layout *next, error *err);
+/* Likewise for the place of EMPTY_ROW_QUALIFIER, which matters once such cells are stored: one
+ * that `next` could not delete would keep its row alive. */
+bool layout_check_marker(const layout *stored, const layout *next, error *err);
 
 #endif

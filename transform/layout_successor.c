@@ -159,30 +159,40 @@ static bool check_slots(const succession *self)
     return true;
 }
 
-/* Otherwise a stored marker would never be deleted, and would keep its row alive. */
-static bool check_marker(const succession *self)
+static bool refuse(const layout *next, const char *remedy, error *err)
 {
-    const slice was = self->stored->marker_family;
-    const slice is = self->next->marker_family;
-    if (!was.len || slice_equal(was, is))
-        return true;
-    if (!is.len)
-        return error_set(self->err, ERROR_USAGE, "empty_row was marker, and is now skip");
-    return error_set(self->err, ERROR_USAGE,
-                     "the first family, which marks empty rows, was %s, and is now %s",
-                     clip(was).text, clip(is).text);
+    error_wrap(err, "the mapping changes how \"%s\" is stored",
+               clip(slice_from_string(next->name)).text);
+    return error_hint(err, "%s", remedy);
 }
 
 bool layout_check_successor(const layout *stored, const layout *next, error *err)
 {
     const succession self = {stored, next, err};
-    if ((check_key(&self, &stored->key, &next->key) || error_wrap(err, "the key")) &&
-        (check_expr(&self, stored->timestamp, next->timestamp) ||
-         error_wrap(err, "the timestamp")) &&
-        check_slots(&self) && check_marker(&self))
+    return ((check_key(&self, &stored->key, &next->key) || error_wrap(err, "the key")) &&
+            (check_expr(&self, stored->timestamp, next->timestamp) ||
+             error_wrap(err, "the timestamp")) &&
+            check_slots(&self)) ||
+           refuse(next,
+                  "undo that, or load into a new table or store; a later mapping may only add "
+                  "tables, families, columns and packed fields",
+                  err);
+}
+
+bool layout_check_marker(const layout *stored, const layout *next, error *err)
+{
+    const slice was = stored->marker_family;
+    const slice is = next->marker_family;
+    if (!was.len || slice_equal(was, is))
         return true;
-    error_wrap(err, "the mapping changes how \"%s\" is stored",
-               clip(slice_from_string(next->name)).text);
-    return error_hint(err, "undo that, or load into a new table or store; a later mapping may add "
-                           "tables, columns, packed fields, and families after the first");
+    if (is.len)
+        error_set(err, ERROR_USAGE,
+                  "the first family, which marks empty rows, was %s, and is now %s", clip(was).text,
+                  clip(is).text);
+    else
+        error_set(err, ERROR_USAGE, "empty_row was marker, and is now skip");
+    return refuse(next,
+                  is.len ? "list new families after the first"
+                         : "undo that, or load into a new table or store",
+                  err);
 }

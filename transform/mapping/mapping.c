@@ -195,14 +195,13 @@ static bool require_sources(const mapping *self, error *err)
 static bool read_root(assembly *self, const node *root, const mapping_overrides *overrides)
 {
     mapping_reader *const reader = &self->reader;
-    const bool needs_source = !overrides || !overrides->is_source_unused;
-    const char *const from = !needs_source ? "" : overrides ? overrides->from : NULL;
+    const char *const from = overrides ? overrides->from : NULL;
     return read_version(reader, node_find(root, "version")) &&
            read_keys(reader, root, top_keys, "the mapping") &&
            require_key(reader, root, "tables", "{t: {key: id, families: {d: {columns: '*'}}}}") &&
            read_source(reader, node_find(root, "source"), from, &self->top_source) &&
            read_tables(self, node_find(root, "tables")) &&
-           (!needs_source || require_sources(self->result, reader->err));
+           require_sources(self->result, reader->err);
 }
 
 static slice identity_of(slice text, buffer *used, const mapping_overrides *overrides,

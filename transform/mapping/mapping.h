@@ -57,7 +57,6 @@ typedef struct {
     const char *from;             /* replaces the top source's; relative to the process */
     const char *const *variables; /* "name=value", tried before the environment */
     size_t variable_count;
-    bool is_source_unused; /* then the top `from` is neither needed nor read */
 } mapping_overrides;
 
 /* A fault in the text is ERROR_USAGE, with its line. */
