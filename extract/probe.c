@@ -9,10 +9,6 @@
 #include "extract/csv/rejects.h"
 #include "extract/foreign.h"
 
-#pragma weak pg_dump_driver
-
-#pragma weak mysqldump_driver
-
 #pragma weak oracle_sql_driver
 
 #pragma weak sqlldr_driver

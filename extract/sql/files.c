@@ -6,7 +6,7 @@
 
 typedef struct {
     sql_parts parts;
-    const char *const *paths;
+    const char **paths;
     size_t count;
     size_t started;
     input *in;
@@ -80,12 +80,14 @@ sql_parts *sql_files_open(const char *const *paths, size_t count, input *first)
     files *const self = memory_zeroed(1, sizeof *self);
     *self = (files){
         .parts = {.next = next_file, .progress = files_progress, .close = close_files},
-        .paths = paths,
         .count = count,
         .in = first,
     };
-    for (size_t index = 0; index < count; index++)
+    self->paths = arena_zeroed(&self->names, count + 1, sizeof *self->paths);
+    for (size_t index = 0; index < count; index++) {
+        self->paths[index] = arena_string(&self->names, slice_from_string(paths[index]));
         self->size += sql_regular_size(paths[index]);
+    }
     if (self->size)
         self->parts.rewind = rewind_files;
     return &self->parts;

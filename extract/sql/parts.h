@@ -20,10 +20,9 @@ struct sql_parts {
     /* From 0 to 1; negative where the size is unknown. */
     double (*progress)(const sql_parts *self);
     void (*close)(sql_parts *self);
-    bool ddl_comes_first;
 };
 
-/* The paths are borrowed. Takes `first`, which is paths[0] already open, or NULL. */
+/* Takes `first`, which is paths[0] already open, or NULL. */
 sql_parts *sql_files_open(const char *const *paths, size_t count, input *first);
 /* The same for the probe's files. */
 sql_parts *sql_files_of_probe(source_probe *probe);

@@ -1,0 +1,187 @@
+#include "extract/mysql/dump/settings.h"
+
+#include <stdio.h>
+
+#include "base/ascii.h"
+#include "extract/sql/names.h"
+
+static void apply(sql_session *session)
+{
+    const dump_settings *const settings = &((dump_state *)session->state)->settings;
+    sql_use_encoding(session, settings->encoding);
+    session->lexer.backslash_escapes = !settings->plain_backslash;
+    session->lexer.ansi_quotes = settings->ansi_quotes;
+}
+
+void mysqldump_start_of_file(sql_session *session, const char *name)
+{
+    (void)name;
+    *(dump_state *)session->state = (dump_state){0};
+    apply(session);
+}
+
+static dump_setting take_setting(sql_lexer *lexer)
+{
+    if (sql_take_any(lexer, "session local"))
+        sql_take_symbol(lexer, '.');
+    if (sql_take_any(lexer, "names character_set_client charset") ||
+        (sql_take(lexer, "character") && sql_take(lexer, "set")))
+        return SETS_ENCODING;
+    if (sql_take(lexer, "time_zone"))
+        return SETS_ZONE;
+    return sql_take(lexer, "sql_mode") ? SETS_MODE : SETS_NOTHING;
+}
+
+static saved_setting *find_saved(dump_state *self, slice name)
+{
+    for (size_t index = 0; index < self->saved_count; index++) {
+        if (slice_is_caseless(name, self->saved[index].name))
+            return &self->saved[index];
+    }
+    return NULL;
+}
+
+static void take_assignment(sql_lexer *lexer)
+{
+    sql_take_symbol(lexer, ':');
+    sql_take_symbol(lexer, '=');
+}
+
+/* At the variable's name. Dumps call those that they restore at their very end OLD_something. */
+static void save(dump_state *self, sql_lexer *lexer)
+{
+    saved_setting fresh = {.settings = self->settings};
+    saved_setting *const earlier = find_saved(self, lexer->text);
+    snprintf(fresh.name, sizeof fresh.name, "%.*s",
+             (int)size_min(lexer->text.len, sizeof fresh.name), (const char *)lexer->text.ptr);
+    fresh.awaits_restoring = !strncmp(fresh.name, "OLD_", 4);
+    sql_advance(lexer);
+    take_assignment(lexer);
+    while (sql_take_symbol(lexer, '@')) {
+    }
+    if (take_setting(lexer) == SETS_NOTHING)
+        return;
+    if (earlier)
+        *earlier = fresh;
+    else if (self->saved_count < SAVED_SETTINGS_MAX)
+        self->saved[self->saved_count++] = fresh;
+}
+
+static void restore(dump_settings *settings, dump_setting which, saved_setting *saved)
+{
+    const dump_settings *const old = &saved->settings;
+    saved->awaits_restoring = false;
+    if (which == SETS_ENCODING) {
+        settings->encoding = old->encoding;
+        settings->is_binary = old->is_binary;
+    } else if (which == SETS_ZONE) {
+        settings->has_zone = old->has_zone;
+        settings->zone = old->zone;
+    } else {
+        settings->plain_backslash = old->plain_backslash;
+        settings->ansi_quotes = old->ansi_quotes;
+    }
+}
+
+static bool assign(sql_session *session, dump_setting which, error *err)
+{
+    dump_settings *const settings = &((dump_state *)session->state)->settings;
+    const slice given = session->lexer.text;
+    const char *const text = arena_string(&session->statement, given);
+    if (which == SETS_ENCODING) {
+        settings->encoding = sql_encoding_named(true, given);
+        settings->is_binary = slice_is_caseless(given, "binary");
+    } else if (which == SETS_MODE) {
+        settings->plain_backslash = strcasestr(text, "NO_BACKSLASH_ESCAPES") != NULL;
+        settings->ansi_quotes = strcasestr(text, "ANSI") != NULL;
+    } else {
+        settings->has_zone = session->lexer.kind == SQL_STRING && strcasecmp(text, "SYSTEM") != 0;
+        if (settings->has_zone && !(settings->zone = time_zone_find(text, err)))
+            return error_set(err, ERROR_DATA, "%s", err->text);
+    }
+    return true;
+}
+
+static bool read_set_item(sql_session *session, error *err)
+{
+    dump_state *const self = session->state;
+    sql_lexer *const lexer = &session->lexer;
+    const bool has_sigil = sql_take_symbol(lexer, '@');
+    if (has_sigil && !sql_take_symbol(lexer, '@')) {
+        save(self, lexer);
+        return true;
+    }
+    const dump_setting which = take_setting(lexer);
+    if (which == SETS_NOTHING)
+        return true;
+    take_assignment(lexer);
+    if (sql_take(lexer, "ifnull"))
+        sql_take_symbol(lexer, '(');
+    if (!sql_take_symbol(lexer, '@'))
+        return sql_at_end(lexer) || assign(session, which, err);
+    saved_setting *const saved = find_saved(self, lexer->text);
+    if (saved)
+        restore(&self->settings, which, saved);
+    return true;
+}
+
+bool mysqldump_statement(sql_session *session, bool *handled, error *err)
+{
+    dump_state *const self = session->state;
+    sql_lexer *const lexer = &session->lexer;
+    *handled = sql_is_any(lexer, "set use start");
+    if (sql_take(lexer, "set")) {
+        do {
+            if (!read_set_item(session, err))
+                return false;
+            sql_skip_item(lexer, 0);
+        } while (sql_take_symbol(lexer, ','));
+        apply(session);
+    } else if (sql_take(lexer, "use")) {
+        const char *const name = sql_take_identifier(session, err);
+        if (!name)
+            return false;
+        session->tables.schema = arena_string(&session->tables.memory, slice_from_string(name));
+    } else if (sql_take(lexer, "start")) {
+        self->in_transaction |= sql_is(lexer, "transaction");
+    } else if (sql_is(lexer, "commit")) {
+        self->in_transaction = false;
+    }
+    return true;
+}
+
+void mysqldump_comment(sql_session *session, slice text)
+{
+    dump_state *const self = session->state;
+    text = slice_trim(text);
+    if ((take_caseless(&text, "MySQL dump ") || take_caseless(&text, "MariaDB dump ")) &&
+        ascii_is_digit(slice_first(text))) {
+        self->lacks_completion |= self->awaits_completion;
+        self->awaits_completion = true;
+    } else if (take_caseless(&text, "Dump completed")) {
+        self->awaits_completion = false;
+    } else if (take_caseless(&text, "version 2.") || take_caseless(&text, "version 3.")) {
+        self->never_restores = true;
+    }
+}
+
+static bool fail_cut_off(const char *lacking, const char *name, error *err)
+{
+    error_record(err, ERROR_DATA, "the dump is cut off: it lacks %s%s", lacking, name);
+    return error_hint(err, "export or copy it again; if it was shortened on purpose, put its last "
+                           "lines back");
+}
+
+bool mysqldump_end_of_file(sql_session *session, error *err)
+{
+    const dump_state *const self = session->state;
+    if (self->awaits_completion || self->lacks_completion)
+        return fail_cut_off("\"-- Dump completed\"", "", err);
+    if (self->in_transaction)
+        return fail_cut_off("the COMMIT of its START TRANSACTION", "", err);
+    for (size_t index = 0; index < self->saved_count && !self->never_restores; index++) {
+        if (self->saved[index].awaits_restoring)
+            return fail_cut_off("the closing SET that restores @", self->saved[index].name, err);
+    }
+    return true;
+}

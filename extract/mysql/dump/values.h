@@ -1,0 +1,11 @@
+/* MySQL's literals, read as the server would read them into a column of the declared type. */
+#ifndef EXTRACT_MYSQL_DUMP_VALUES_H
+#define EXTRACT_MYSQL_DUMP_VALUES_H
+
+#include "extract/sql/dialect.h"
+
+/* The dialect's read_value. */
+bool mysqldump_read_value(sql_session *session, const sql_column *column, arena *memory, value *out,
+                          error *err);
+
+#endif

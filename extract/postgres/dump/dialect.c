@@ -1,0 +1,174 @@
+#include "extract/postgres/dump/dialect.h"
+
+#include "base/ascii.h"
+#include "base/escape.h"
+#include "base/warning.h"
+#include "extract/sql/copy.h"
+#include "extract/sql/literals.h"
+#include "extract/sql/names.h"
+#include "extract/sql/statements.h"
+
+/* The comments that open and close a dump. Scripts that were assembled by hand often keep just the
+ * opening one, so only a dump that goes on to name its pg_dump must have the closing one. */
+typedef struct {
+    bool in_cluster;
+    bool in_database;
+    bool is_genuine;
+    bool lacks_end; /* a dump began before the last one had ended */
+} markers;
+
+static void skip_cast(sql_lexer *lexer, bool *to_bytes)
+{
+    do {
+        *to_bytes = sql_is(lexer, "bytea");
+        sql_advance(lexer);
+    } while (sql_take_symbol(lexer, '.'));
+    while (sql_is_any(lexer, "varying precision with without time zone") ||
+           sql_is_symbol(lexer, '(') || sql_is_symbol(lexer, '[') || sql_is_symbol(lexer, ']')) {
+        *to_bytes = false;
+        sql_skip_group(lexer);
+    }
+}
+
+static bool read_string(sql_session *session, arena *memory, value *out, error *err)
+{
+    const value raw = sql_take_text(&session->lexer, VALUE_TEXT, memory);
+    slice text = value_slice(&raw);
+    if (session->text.encoding &&
+        !sql_text_recode(&session->text, session->text.encoding, memory, &text, err))
+        return false;
+    *out = value_of_slice(VALUE_TEXT, text);
+    return true;
+}
+
+static bool read_value(sql_session *session, const sql_column *column, arena *memory, value *out,
+                       error *err)
+{
+    sql_lexer *const lexer = &session->lexer;
+    size_t parentheses = 0;
+    while (sql_take_symbol(lexer, '('))
+        parentheses++;
+    sql_take_any(lexer, "date timestamp timestamptz time interval");
+    if (!(lexer->kind == SQL_STRING || lexer->kind == SQL_BITS
+              ? read_string(session, memory, out, err)
+              : sql_take_constant(lexer, memory, out, err)))
+        return false;
+    bool cast_to_bytes = false;
+    for (;;) {
+        if (sql_take_symbol(lexer, ':'))
+            skip_cast(lexer, &cast_to_bytes);
+        else if (parentheses && sql_take_symbol(lexer, ')'))
+            parentheses--;
+        else
+            break;
+    }
+    if (parentheses)
+        return sql_unexpected(lexer, "a plain value", err);
+    const bool is_bytes = cast_to_bytes || column->declared.type.kind == TYPE_BYTES;
+    return !is_bytes || out->form != VALUE_TEXT || sql_decode_bytea(out, memory, err);
+}
+
+static const char *keep(sql_session *session, slice text)
+{
+    return arena_string(&session->tables.memory, text);
+}
+
+static bool read_set(sql_session *session, bool *handled, error *err)
+{
+    sql_lexer *const lexer = &session->lexer;
+    *handled = sql_take(lexer, "set");
+    if (!*handled)
+        return true;
+    sql_take_any(lexer, "session local");
+    const bool is_encoding = sql_is_any(lexer, "client_encoding names");
+    const bool is_conforming = sql_is(lexer, "standard_conforming_strings");
+    const bool is_path = sql_is(lexer, "search_path");
+    sql_advance(lexer);
+    if (!sql_take(lexer, "to"))
+        sql_take_symbol(lexer, '=');
+    if (is_encoding) {
+        sql_use_encoding(session, sql_encoding_named(false, lexer->text));
+    } else if (is_conforming) {
+        lexer->backslash_escapes = sql_word_in(lexer->text, "off false no 0");
+    } else if (is_path && lexer->kind == SQL_STRING) {
+        session->tables.schema = keep(session, lexer->text);
+    } else if (is_path) {
+        const char *const schema = sql_take_identifier(session, err);
+        session->tables.schema = schema ? keep(session, slice_from_string(schema)) : NULL;
+        return schema != NULL;
+    }
+    return true;
+}
+
+/* \connect db, \connect "My DB", or \connect -reuse-previous=on "dbname='My DB'". */
+static slice database_named(slice argument)
+{
+    take_caseless(&argument, "-reuse-previous=on ");
+    if (take_byte(&argument, '"') && argument.len)
+        argument.len--;
+    if (take_caseless(&argument, "dbname='") && argument.len)
+        argument.len--;
+    return argument;
+}
+
+static bool read_command(sql_session *session, slice line, error *err)
+{
+    const slice command = sql_first_word(slice_after(line, 1));
+    const slice argument = slice_trim(slice_after(line, 1 + command.len));
+    if (sql_word_in(command, "c connect")) {
+        session->tables.database = keep(session, database_named(argument));
+        session->tables.schema = NULL;
+    } else if (sql_word_in(command, "copy i ir include include_relative")) {
+        error_record(err, ERROR_DATA, "\"%s\" brings in another file", clip(line).text);
+        return error_hint(err, "load that file itself, or a dump that holds its rows");
+    }
+    return true;
+}
+
+static void read_comment(sql_session *session, slice text)
+{
+    markers *const self = session->state;
+    text = slice_trim(text);
+    if (slice_is_caseless(text, "PostgreSQL database cluster dump")) {
+        self->in_cluster = true;
+    } else if (slice_is_caseless(text, "PostgreSQL database cluster dump complete")) {
+        self->in_cluster = false;
+    } else if (slice_is_caseless(text, "PostgreSQL database dump")) {
+        self->lacks_end |= self->in_database && self->is_genuine;
+        self->in_database = true;
+        self->is_genuine = false;
+    } else if (slice_is_caseless(text, "PostgreSQL database dump complete")) {
+        self->in_database = false;
+    } else if (take_caseless(&text, "Dumped by pg_dump") ||
+               take_caseless(&text, "Dumped from database")) {
+        self->is_genuine = true;
+    }
+}
+
+static bool check_markers(sql_session *session, error *err)
+{
+    markers *const self = session->state;
+    if (self->in_cluster || self->lacks_end || (self->in_database && self->is_genuine)) {
+        error_record(err, ERROR_DATA,
+                     "the dump is cut off: it lacks \"-- PostgreSQL database %sdump complete\"",
+                     self->in_cluster ? "cluster " : "");
+        return error_hint(err, "export or copy it again; if it was shortened on purpose, add that "
+                               "line at its end");
+    }
+    if (self->in_database)
+        warning("%s has no end marker, so nothing shows that it is complete",
+                session->options->from);
+    *self = (markers){0};
+    return true;
+}
+
+const sql_dialect pg_dump_dialect = {
+    .vendor = SQL_POSTGRES,
+    .ddl_comes_first = true,
+    .state_size = sizeof(markers),
+    .read_value = read_value,
+    .statement = read_set,
+    .command = read_command,
+    .comment = read_comment,
+    .end_of_file = check_markers,
+};
