@@ -13,8 +13,6 @@
 
 #pragma weak sqlldr_driver
 
-#pragma weak sqlplus_driver
-
 #define HEAD_SIZE (64 * KIB)
 
 static const source_driver *const database_drivers[] = {&postgres_driver, &mysql_driver};

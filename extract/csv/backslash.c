@@ -1,7 +1,7 @@
 #include "extract/csv/backslash.h"
 
 /* Adds up to `limit` more digits to `number`. */
-static uint8_t take_digits(slice *rest, int number, int base, size_t limit)
+static uint8_t take_number(slice *rest, int number, int base, size_t limit)
 {
     for (; limit && rest->len; limit--) {
         const int digit = hex_digit_value(rest->ptr[0]);
@@ -27,7 +27,7 @@ uint8_t backslash_take(slice *rest, escape_rules rules)
     case 't':
         return '\t';
     case '0':
-        return rules == ESCAPES_COPY ? take_digits(rest, 0, 8, 2) : 0;
+        return rules == ESCAPES_COPY ? take_number(rest, 0, 8, 2) : 0;
     case 'Z':
         return rules == ESCAPES_COPY ? letter : '\x1a';
     default:
@@ -36,9 +36,9 @@ uint8_t backslash_take(slice *rest, escape_rules rules)
     if (rules == ESCAPES_OUTFILE)
         return letter;
     if (letter >= '1' && letter <= '7')
-        return take_digits(rest, letter - '0', 8, 2);
+        return take_number(rest, letter - '0', 8, 2);
     if (letter == 'x' && rest->len && hex_digit_value(rest->ptr[0]) >= 0)
-        return take_digits(rest, 0, 16, 2);
+        return take_number(rest, 0, 16, 2);
     if (letter == 'f')
         return '\f';
     return letter == 'v' ? '\v' : letter;

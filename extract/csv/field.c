@@ -2,6 +2,8 @@
 
 #include <csv.h>
 
+#include "base/ascii.h"
+
 static slice strip_padding(const csv_dialect *dialect, slice raw, bool is_first)
 {
     if (dialect->padding == PADDING_IS_DATA)
@@ -111,7 +113,7 @@ static size_t blank_size(slice text, bool at_end)
     static const char *const wide_blanks[] = {"\u00a0", "\ufeff", "\u3000"};
     const uint8_t byte = text.ptr[at_end ? text.len - 1 : 0];
     if (byte < 0x80)
-        return byte == ' ' || (byte >= '\t' && byte <= '\r') || byte == '\x1a';
+        return ascii_is_space(byte) || byte == '\x1a';
     for (size_t at = 0; at < COUNT_OF(wide_blanks); at++) {
         const slice blank = slice_from_string(wide_blanks[at]);
         if (text.len >= blank.len &&

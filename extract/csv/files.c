@@ -6,6 +6,7 @@
 
 #include "base/workers.h"
 #include "extract/csv/splitter.h"
+#include "extract/csv/typed.h"
 
 #define CHUNK_MAX (256 * KIB) /* so that a piece stays in the processor's cache */
 
@@ -26,6 +27,7 @@ typedef struct {
     csv_adapter *adapt;
     size_t chunk_size;
     row_schema schema;
+    const declared_column *declared;
     notices said;
     arena memory;
     uint64_t size; /* 0 where unknown */
@@ -84,6 +86,7 @@ static bool find_schema(csv_files *self, input *first, error *err)
     if (!self->schema.column_count)
         return error_set(err, ERROR_DATA, "%s is empty: it has not even a header",
                          input_name(at->part->from));
+    self->declared = csv_declarations(&self->schema, &self->options, &self->memory);
     if (layout->dialect.escape == '\\') /* later files may lack what showed it */
         self->options.escape = "\\";
     return bind_part(self, at->part, err);
@@ -151,7 +154,7 @@ void *csv_files_reader_open(void *state, error *err)
     (void)err;
     csv_reader *const self = memory_zeroed(1, sizeof *self);
     self->owner = state;
-    self->splitter.options = &self->owner->options;
+    self->splitter.declared = self->owner->declared;
     self->splitter.said = &self->owner->said;
     return self;
 }
@@ -236,7 +239,6 @@ static bool take_piece(csv_reader *self, error *err)
     if (!csv_part_take(self->file->part, &splitter->piece, err))
         return false;
     splitter->offset = 0;
-    splitter->line = splitter->piece.line;
     note_progress(self, !splitter->piece.text);
     if (!splitter->piece.text)
         leave_file(self);

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 
+#include "base/ascii.h"
 #include "base/escape.h"
 #include "base/row_batch.h"
 #include "base/suggest.h"
@@ -25,7 +26,7 @@ static bool at_record(const csv_head *head, const csv_record *record, error *err
 static bool has_digit(slice text)
 {
     for (size_t at = 0; at < text.len; at++)
-        if (text.ptr[at] >= '0' && text.ptr[at] <= '9')
+        if (ascii_is_digit(text.ptr[at]))
             return true;
     return false;
 }

@@ -9,6 +9,7 @@
 
 typedef struct {
     atomic_size_t count;
+    atomic_bool told_bytea;
 } notices;
 
 void notice(notices *self, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,5 +1,6 @@
 #include "extract/csv/sample.h"
 
+#include "base/ascii.h"
 #include "extract/csv/field.h"
 #include "extract/csv/scan.h"
 #include "extract/sqlplus/note.h"
@@ -83,11 +84,6 @@ csv_sample csv_sample_take(const csv_dialect *given, slice head, arena *memory)
     return self;
 }
 
-static uint8_t fold_case(uint8_t byte)
-{
-    return byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte;
-}
-
 static slice skip_gaps(slice name)
 {
     while (name.len && (name.ptr[0] == ' ' || name.ptr[0] == '_' || name.ptr[0] == '-'))
@@ -103,7 +99,7 @@ static likeness liken(slice a, slice b)
         return a.len ? LIKE_EXACTLY : UNLIKE;
     likeness result = LIKE_BUT_CASE;
     while (a.len || b.len) {
-        if (a.len && b.len && fold_case(a.ptr[0]) == fold_case(b.ptr[0])) {
+        if (a.len && b.len && ascii_upper(a.ptr[0]) == ascii_upper(b.ptr[0])) {
             a = slice_after(a, 1);
             b = slice_after(b, 1);
             continue;

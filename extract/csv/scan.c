@@ -252,6 +252,7 @@ ALWAYS_INLINE void scan_with(block_matcher *match, const csv_dialect *given, sli
 
         block_quoting quoting = {.state = found.separators >> LAST_BIT ? STATE_START : STATE_BARE};
         const bool ends_padded = may_pad && csv_is_padding(block[LAST_BIT]);
+        index->has_quotes |= found.quotes != 0;
         if ((found.quotes || state > STATE_BARE || ends_padded) &&
             (ends_padded || state > STATE_CLOSED || !follow_regular_quotes(found, state, &quoting)))
             quoting = follow_any_quotes(block, found, state, may_pad);

@@ -20,6 +20,7 @@ typedef struct {
     uint64_t lines;  /* the line ends in them */
     size_t open_at;  /* where the field that the scan stopped in starts */
     size_t clash_at; /* if it opens with a stray quote, the text that shows it; else 0 */
+    bool has_quotes;
 } csv_index;
 
 /* `text` starts at a record. A final CR is left for the next scan, since its LF may follow. */

@@ -81,6 +81,8 @@ static bool make_dialect(const csv_head *head, const char *delimiter, bool escap
         out->escape = NO_CHARACTER;
     out->cr_is_data = out->escape != NO_CHARACTER && ends_lines_with_lf(head->text);
     out->empty_is_null = !options->nulls && !is_importtsv && out->escape == NO_CHARACTER;
+    out->has_bytea =
+        !is_importtsv && out->rules != ESCAPES_OUTFILE && !(options->escape && !*options->escape);
     return check_delimiter(out, err);
 }
 

@@ -4,10 +4,10 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "base/escape.h"
 #include "extract/csv/field.h"
+#include "extract/csv/typed.h"
 #include "extract/sqlplus/note.h"
 
 enum { LENGTH_BITS = 64 };
@@ -83,7 +83,7 @@ static size_t gather_cells(csv_splitter *self, const found_record *record, arena
     return used;
 }
 
-typedef enum { NO_HEADER, SAME_HEADER, OTHER_HEADER } header_likeness;
+typedef enum { NO_HEADER, SAME_HEADER, SIMILAR_HEADER, REORDERED_HEADER } header_likeness;
 
 static header_likeness liken_to_header(const csv_splitter *self, size_t used)
 {
@@ -94,6 +94,7 @@ static header_likeness liken_to_header(const csv_splitter *self, size_t used)
     const size_t count = header->record->width;
     size_t named = 0;
     size_t in_place = 0;
+    size_t same = 0;
     for (size_t at = 0; at < used; at++) {
         const slice cell = self->cells[at];
         if (!cell.len)
@@ -103,13 +104,16 @@ static header_likeness liken_to_header(const csv_splitter *self, size_t used)
             return NO_HEADER;
         named++;
         in_place += is_in_place;
+        same += is_in_place && slice_equal(cell, names[at]);
     }
     if (named != header->record->filled)
         return NO_HEADER;
     for (size_t at = 0; in_place < named && at < count; at++)
         if (names[at].len && csv_find_name(names[at], self->cells, used) == used)
             return NO_HEADER;
-    return in_place == named ? SAME_HEADER : OTHER_HEADER;
+    if (in_place < named)
+        return REORDERED_HEADER;
+    return same == named ? SAME_HEADER : SIMILAR_HEADER;
 }
 
 static void flaw_row(const csv_splitter *self, const found_record *record, size_t used,
@@ -194,17 +198,20 @@ static __attribute__((noinline)) bool look_again(csv_splitter *self, const found
         return true;
     }
     const header_likeness likeness = liken_to_header(self, used);
-    if (likeness == OTHER_HEADER) {
+    if (likeness == REORDERED_HEADER) {
         error_record(err, ERROR_DATA, "a second header puts the columns in another order");
         error_record_hint(err, "keep the files apart, and name them all with a glob");
         return at_record(self, record, err);
     }
+    if (likeness == SIMILAR_HEADER)
+        notice(self->said, "%s:%" PRIu64 ": \"%s\" resembles the header, but is read as a row",
+               input_name(self->part->from), record->line, clip(record->text).text);
     if (likeness == SAME_HEADER) {
         notice_skipped(self, record, "the repeated header");
         *is_row = false;
         return true;
     }
-    if (!dialect->is_exact && (record->width != width || (width == 1 && layout->header.record)) &&
+    if (!dialect->is_exact && (record->width != width || width == 1) &&
         !take_note(self, record, is_row, err))
         return false;
     if (!*is_row)
@@ -218,115 +225,137 @@ static __attribute__((noinline)) bool look_again(csv_splitter *self, const found
     return true;
 }
 
-static bool split_records(csv_splitter *self, row_batch *batch, error *err)
+/* Whether the record's first and last cells show that it is no spacer and no header. */
+static inline bool is_surely_row(const csv_splitter *self, size_t row)
+{
+    const csv_layout *const layout = &self->part->layout;
+    return !is_telltale(layout, &self->targets[0][row]) ||
+           !is_telltale(layout, &self->targets[layout->header.name_count - 1][row]);
+}
+
+static inline value plain_value(slice raw, int quote, value_form empty)
+{
+    if (quote != NO_CHARACTER && raw.ptr[0] == quote)
+        return value_of_slice(VALUE_TEXT, slice_of(raw.ptr + 1, raw.len - 2));
+    return value_of_slice(raw.len ? VALUE_TEXT : empty, raw);
+}
+
+/* Splits one record of any kind. */
+static bool split_record(csv_splitter *self, row_batch *batch, error *err)
 {
     const csv_layout *const layout = &self->part->layout;
     const csv_dialect *const dialect = &layout->dialect;
-    const csv_index *const index = &self->piece.index;
-    value *const *const targets = self->targets;
     const size_t width = layout->header.width;
-    const size_t last_named = layout->header.name_count - 1;
-    const uint64_t doubtful = doubtful_lengths(dialect);
-    const value_form empty = csv_spells_null(dialect, slice_of("", 0)) ? VALUE_NULL : VALUE_TEXT;
-    const int quote = dialect->quote;
-    /* A length that no record may reach unexamined. */
-    const size_t longest = width == 1 ? 0 : self->part->max_record;
-    const size_t spare_fields = layout->types ? 0 : width - layout->header.name_count;
-    csv_cursor cursor = csv_cursor_at(dialect, self->piece.text, index, self->offset);
-    const uint8_t *mark = cursor.text + csv_next_mark(index, self->offset);
-    while (cursor.next < index->whole && batch->row_count < batch->capacity) {
-        const size_t row = batch->row_count;
-        const size_t start = cursor.next;
-        const uint64_t line = self->line++;
-        bool is_broken = false;
-        size_t count = 0;
-        slice raw;
-        for (bool more = true; more; count++) {
-            more = csv_cursor_take(&cursor, &raw);
-            value *const cell = targets[size_min(count, width)] + row;
-            if (__builtin_expect(raw.ptr + raw.len > mark || doubtful >> raw.len % LENGTH_BITS & 1,
-                                 0)) {
-                is_broken = !csv_field_decode(dialect, raw, count == 0, &batch->memory, cell);
-                if (raw.ptr + raw.len > mark) {
-                    self->line += count_line_feeds(raw);
-                    mark = cursor.text + csv_next_mark(index, cursor.next);
-                }
-            } else if (raw.ptr[0] == quote) {
-                *cell = value_of_slice(VALUE_TEXT, slice_of(raw.ptr + 1, raw.len - 2));
-            } else {
-                *cell = value_of_slice(raw.len ? VALUE_TEXT : empty, raw);
-            }
+    const size_t row = batch->row_count;
+    const uint64_t doubtful = self->doubtful_lengths;
+    csv_cursor cursor = csv_cursor_at(dialect, self->piece.text, &self->piece.index, self->offset);
+    found_record record = {self->offset, {cursor.text + self->offset, 0}, self->line++, 0, false};
+    const uint8_t *mark = cursor.text + self->mark;
+    size_t count = 0;
+    slice raw;
+    for (bool more = true; more; count++) {
+        more = csv_cursor_take(&cursor, &raw);
+        value *const cell = self->targets[size_min(count, width)] + row;
+        const bool is_marked = raw.ptr + raw.len > mark;
+        if (!is_marked && !(doubtful >> raw.len % LENGTH_BITS & 1)) {
+            *cell = plain_value(raw, dialect->quote, self->empty);
+            continue;
         }
-        const size_t size = (size_t)(raw.ptr + raw.len - cursor.text) - start;
-        bool is_row = true;
-        if (count != width || is_broken || size > longest ||
-            (spare_fields && (spare_fields > 1 || raw.len)) ||
-            (is_telltale(layout, &targets[0][row]) &&
-             is_telltale(layout, &targets[last_named][row]))) {
-            const found_record record = {
-                start, {cursor.text + start, size}, line, count, is_broken};
-            if (!look_again(self, &record, batch, &is_row, err))
-                return false;
+        record.is_broken = !csv_field_decode(dialect, raw, count == 0, &batch->memory, cell);
+        if (is_marked) {
+            self->line += count_line_feeds(raw);
+            self->mark = csv_next_mark(&self->piece.index, cursor.next);
+            mark = cursor.text + self->mark;
         }
-        if (is_row)
-            row_batch_add(batch, (row_place){line, self->part_number, 0});
     }
     self->offset = cursor.next;
+    record.width = count;
+    record.text.len = (size_t)(raw.ptr + raw.len - record.text.ptr);
+    const size_t unnamed = layout->types ? 0 : width - layout->header.name_count;
+    bool is_row = true;
+    if ((count != width || width == 1 || record.is_broken ||
+         record.text.len > self->part->max_record || (unnamed && (unnamed > 1 || raw.len)) ||
+         !is_surely_row(self, row)) &&
+        !look_again(self, &record, batch, &is_row, err))
+        return false;
+    if (is_row)
+        row_batch_add(batch, (row_place){record.line, self->part_number, 0});
     return true;
 }
 
-/* Quotes keep text from being NULL, but around a number or a date they say nothing. */
-static void apply_nulls_to_quoted(const csv_splitter *self, row_batch *batch)
+/* The same for records that need none of split_record's care, up to the first that might. Inlined
+ * for a constant `quote`, its loop keeps to the processor's registers. */
+static inline __attribute__((always_inline)) void split_plain_records(csv_splitter *self,
+                                                                      row_batch *batch, int quote)
 {
-    const csv_dialect *const dialect = &self->part->layout.dialect;
-    for (size_t column = 0; column < batch->schema->column_count; column++) {
-        type_kind kind = batch->schema->columns[column].type.kind;
-        for (size_t at = 0; at < self->options->column_count; at++)
-            if (strcasecmp(self->options->columns[at].name, batch->schema->columns[column].name) ==
-                0)
-                kind = self->options->columns[at].type.kind;
-        if (kind == TYPE_UNKNOWN || kind == TYPE_STRING || kind == TYPE_BYTES)
-            continue;
-        value *const cells = row_batch_column(batch, column);
-        for (size_t row = 0; row < batch->row_count; row++)
-            if (cells[row].form == VALUE_TEXT &&
-                csv_spells_null(dialect, csv_trim(value_slice(&cells[row]))))
-                cells[row].form = VALUE_NULL;
+    const csv_layout *const layout = &self->part->layout;
+    const value_form empty = self->empty;
+    value *const *const first = self->targets;
+    value *const *const last = first + layout->header.width - 1;
+    const size_t stop = size_min(self->mark, self->piece.index.whole);
+    csv_cursor cursor =
+        csv_cursor_at(&layout->dialect, self->piece.text, &self->piece.index, self->offset);
+    cursor.delimiter_size = 1;
+    for (size_t row = batch->row_count; cursor.next < stop && row < batch->capacity; row++) {
+        slice raw;
+        for (value *const *target = first; target < last; target++) {
+            if (!csv_cursor_take(&cursor, &raw))
+                return;
+            (*target)[row] = plain_value(raw, quote, empty);
+        }
+        if (csv_cursor_take(&cursor, &raw) || cursor.next > stop)
+            return;
+        (*last)[row] = plain_value(raw, quote, empty);
+        if (!is_surely_row(self, row))
+            return;
+        self->offset = cursor.next;
+        row_batch_add(batch, (row_place){self->line++, self->part_number, 0});
     }
 }
 
-static void decode_hex_column(row_batch *batch, size_t column)
+static __attribute__((noinline)) void split_unquoted_records(csv_splitter *self, row_batch *batch)
 {
-    buffer bytes = {0};
-    value *const cells = row_batch_column(batch, column);
-    for (size_t row = 0; row < batch->row_count; row++) {
-        if (cells[row].form != VALUE_TEXT)
-            continue;
-        bytes.len = 0;
-        if (hex_decode(&bytes, value_slice(&cells[row]))) {
-            cells[row] =
-                value_of_slice(VALUE_BYTES, arena_copy(&batch->memory, buffer_slice(&bytes)));
-            continue;
-        }
-        error why;
-        error_record(&why, ERROR_DATA, "column \"%s\": \"%s\" is not hex",
-                     batch->schema->columns[column].name, clip(value_slice(&cells[row])).text);
-        row_batch_flaw(batch, row, &why, slice_of("", 0));
+    split_plain_records(self, batch, NO_CHARACTER);
+}
+
+static __attribute__((noinline)) void split_quoted_records(csv_splitter *self, row_batch *batch)
+{
+    split_plain_records(self, batch, self->part->layout.dialect.quote);
+}
+
+static bool split_records(csv_splitter *self, row_batch *batch, error *err)
+{
+    const csv_layout *const layout = &self->part->layout;
+    const csv_index *const index = &self->piece.index;
+    const bool may_be_plain = layout->dialect.delimiter.len == 1 && !self->doubtful_lengths &&
+                              layout->header.width > 1 && index->whole <= self->part->max_record &&
+                              layout->header.width == layout->header.name_count;
+    for (size_t size = 0;;) {
+        /* A record is likely as long as the last, so a mark within that reach is likely in it. */
+        if (may_be_plain && self->mark > self->offset + size && self->offset < index->whole)
+            (index->has_quotes ? split_quoted_records : split_unquoted_records)(self, batch);
+        if (self->offset == index->whole || batch->row_count == batch->capacity)
+            return true;
+        const size_t start = self->offset;
+        if (!split_record(self, batch, err))
+            return false;
+        size = self->offset - start;
     }
-    buffer_free(&bytes);
 }
 
 bool csv_split(csv_splitter *self, row_batch *batch, error *err)
 {
     const csv_layout *const layout = &self->part->layout;
+    if (!self->offset) {
+        self->line = self->piece.line;
+        self->mark = csv_next_mark(&self->piece.index, 0);
+        self->doubtful_lengths = doubtful_lengths(&layout->dialect);
+        self->empty = csv_spells_null(&layout->dialect, slice_of("", 0)) ? VALUE_NULL : VALUE_TEXT;
+    }
     aim_at_batch(self, batch);
     if (!split_records(self, batch, err))
         return false;
-    if (layout->dialect.null_count)
-        apply_nulls_to_quoted(self, batch);
-    for (size_t at = 0; layout->types && at < layout->header.name_count; at++)
-        if (layout->types[at].kind == TYPE_BYTES && layout->columns[at] != NO_COLUMN)
-            decode_hex_column(batch, layout->columns[at]);
+    csv_apply_types(layout, input_name(self->part->from), self->declared, self->said, batch);
     self->tally.rows += batch->row_count;
     return true;
 }

@@ -15,12 +15,15 @@ typedef struct {
 typedef struct {
     const csv_part *part;
     uint32_t part_number;
-    const source_options *options;
+    const declared_column *declared; /* by column; zeroed for one that is not */
     notices *said;
 
     csv_piece piece;
     size_t offset; /* of the piece's next record */
     uint64_t line;
+    size_t mark; /* the next in the piece's index */
+    uint64_t doubtful_lengths;
+    value_form empty; /* of a field with nothing in it */
     csv_tally tally;
     value **targets; /* by field: its column in the batch, or `discarded` */
     value *discarded;

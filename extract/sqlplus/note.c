@@ -1,5 +1,6 @@
 #include "extract/sqlplus/note.h"
 
+#include "base/ascii.h"
 #include "base/escape.h"
 #include "base/memory.h"
 
@@ -33,11 +34,6 @@ static const char *const feedback_forms[] = {
     "#개의행이선택되었습니다",
 };
 
-static bool is_digit(uint8_t byte)
-{
-    return byte >= '0' && byte <= '9';
-}
-
 static bool is_feedback(slice line, uint64_t *count)
 {
     char form[FEEDBACK_MAX];
@@ -47,15 +43,15 @@ static bool is_feedback(slice line, uint64_t *count)
         const uint8_t byte = line.ptr[at];
         const bool in_number = size && form[size - 1] == '#';
         const bool groups_digits =
-            byte == ',' && in_number && at + 1 < line.len && is_digit(line.ptr[at + 1]);
+            byte == ',' && in_number && at + 1 < line.len && ascii_is_digit(line.ptr[at + 1]);
         if (byte == ' ' || byte == '.' || groups_digits)
             continue;
-        if (size == sizeof form || byte == '#' || (is_digit(byte) && ++digits > DIGITS_MAX))
+        if (size == sizeof form || byte == '#' || (ascii_is_digit(byte) && ++digits > DIGITS_MAX))
             return false;
-        if (is_digit(byte))
+        if (ascii_is_digit(byte))
             *count = *count * 10 + (byte - '0');
-        if (!is_digit(byte) || !in_number)
-            form[size++] = (char)(is_digit(byte) ? '#' : byte);
+        if (!ascii_is_digit(byte) || !in_number)
+            form[size++] = (char)(ascii_is_digit(byte) ? '#' : byte);
     }
     for (size_t at = 0; at < COUNT_OF(feedback_forms); at++)
         if (slice_equal(slice_of(form, size), slice_from_string(feedback_forms[at])))
@@ -67,8 +63,8 @@ static bool is_feedback(slice line, uint64_t *count)
 static bool starts_like(slice line, const char *pattern)
 {
     for (size_t at = 0; pattern[at]; at++)
-        if (at == line.len ||
-            (pattern[at] == '9' ? !is_digit(line.ptr[at]) : line.ptr[at] != (uint8_t)pattern[at]))
+        if (at == line.len || (pattern[at] == '9' ? !ascii_is_digit(line.ptr[at])
+                                                  : line.ptr[at] != (uint8_t)pattern[at]))
             return false;
     return true;
 }

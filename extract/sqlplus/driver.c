@@ -1,0 +1,126 @@
+/* SQL*Plus spools. Markup CSV is CSV already; a fixed-width result is turned into it. */
+#include "base/ascii.h"
+#include "extract/csv/files.h"
+#include "extract/sqlplus/grid.h"
+#include "extract/sqlplus/note.h"
+#include "extract/sqlplus/spool.h"
+
+#define HEAD_SIZE (64 * KIB)
+
+enum { TITLES_MAX = 20, ROWS_CHECKED = 20 };
+
+typedef enum { LOOKS_UNKNOWN, LOOKS_FIXED, LOOKS_DELIMITED } looks;
+
+static slice take_line(slice *text, buffer *room)
+{
+    const uint8_t *const end = text->len ? memchr(text->ptr, '\n', text->len) : NULL;
+    const slice line = slice_of(text->ptr, end ? (size_t)(end - text->ptr) + 1 : text->len);
+    *text = slice_after(*text, line.len);
+    return grid_plain_line(line, room);
+}
+
+/* Padded CSV may line up for a row or two by chance. The head's last line may be cut short. */
+static bool rows_keep_to(grid *columns, slice rest, buffer *room)
+{
+    bool in_statement = false;
+    for (size_t count = 0; count < ROWS_CHECKED; count++) {
+        const slice line = take_line(&rest, room);
+        if (!line.len || !rest.len || spool_note_of(line, &in_statement).kind)
+            break;
+        if (!grid_cut(columns, line))
+            return false;
+    }
+    return true;
+}
+
+/* One underlined word could be a title above CSV, unless something else speaks of SQL*Plus. */
+static bool is_one_column_spool(grid *columns, slice head, slice rest, buffer *room)
+{
+    slice first_row = rest;
+    return memmem(head.ptr, head.len, "SQL>", strlen("SQL>")) ||
+           (take_line(&first_row, room).len && rows_keep_to(columns, rest, room));
+}
+
+static looks look_at(slice head)
+{
+    buffer rooms[2] = {0};
+    grid columns = {0};
+    looks result = LOOKS_UNKNOWN;
+    bool in_statement = false;
+    take_caseless(&head, "\ufeff");
+    slice rest = head;
+    for (size_t titles = 0; rest.len && titles < TITLES_MAX && !result;) {
+        const slice line = take_line(&rest, &rooms[0]);
+        slice after = rest;
+        if (!line.len || spool_note_of(line, &in_statement).kind)
+            continue;
+        titles++;
+        if (grid_from_heading(&columns, line, take_line(&after, &rooms[1])) &&
+            (columns.count == 1 ? is_one_column_spool(&columns, head, after, &rooms[1])
+                                : columns.has_dashes || rows_keep_to(&columns, after, &rooms[1])))
+            result = LOOKS_FIXED;
+        else if (memchr(line.ptr, ',', line.len) || memchr(line.ptr, '"', line.len))
+            result = LOOKS_DELIMITED;
+    }
+    grid_free(&columns);
+    buffer_free(&rooms[0]);
+    buffer_free(&rooms[1]);
+    return result;
+}
+
+static input *adapt(input *from, source_options *options, error *err)
+{
+    slice head;
+    if (!input_set_encoding(from, options->encoding, err) ||
+        !input_peek(from, HEAD_SIZE, &head, err)) {
+        input_close(from);
+        return NULL;
+    }
+    options->encoding = NULL;
+    if (look_at(head) == LOOKS_DELIMITED)
+        return from;
+    input *const csv = spool_as_csv(from, options);
+    options->delimiter = ",";
+    options->quote = NULL;
+    options->escape = "";
+    options->nulls = NULL;
+    options->null_count = 0;
+    return csv;
+}
+
+static bool sqlplus_recognise(const source_probe *probe)
+{
+    return look_at(probe->head) == LOOKS_FIXED;
+}
+
+static void *sqlplus_open(const source_request *request, source_probe *probe, error *err)
+{
+    return csv_files_open(request, probe, adapt, err);
+}
+
+static bool sqlplus_catalog(const source_options *options, source_probe *probe, arena *memory,
+                            const row_schema **schemas, size_t *count, error *err)
+{
+    if (!csv_files_catalog(options, probe, adapt, memory, schemas, count, err))
+        return false;
+    row_schema *const named = arena_zeroed(memory, 1, sizeof *named);
+    *named = **schemas;
+    named->name = spool_chosen_result(options) ? options->table : NULL;
+    *schemas = named;
+    return true;
+}
+
+const source_driver sqlplus_driver = {
+    .formats = (const char *const[]){"sqlplus", NULL},
+    .recognise = sqlplus_recognise,
+    .open = sqlplus_open,
+    .close = csv_files_close,
+    .schema = csv_files_schema,
+    .reader_open = csv_files_reader_open,
+    .reader_next = csv_files_reader_next,
+    .reader_close = csv_files_reader_close,
+    .finish = csv_files_finish,
+    .describe_place = csv_files_describe_place,
+    .progress = csv_files_progress,
+    .catalog = sqlplus_catalog,
+};

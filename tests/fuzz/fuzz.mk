@@ -1,0 +1,31 @@
+# Each tests/fuzz/fuzz_NAME.c is a libFuzzer target, built by clang under ASan and UBSan.
+#   make fuzz         runs them all, each for FUZZ_SECONDS
+#   make fuzz/NAME    runs one
+# It starts from the files in tests/fuzz/seeds/NAME, and uses tests/fuzz/NAME.dict, where they exist.
+# What it learns stays in build/fuzz/corpus/NAME. An input that fails is saved as
+# build/fuzz/NAME-crash-…, and `build/fuzz/fuzz_NAME FILE` runs it again.
+FUZZ_SECONDS ?= 120
+FUZZ_CC ?= clang
+FLAGS_fuzz := $(FLAGS_asan) -fsanitize=fuzzer-no-link -Wno-unknown-warning-option
+
+FUZZ_TARGETS := $(wildcard tests/fuzz/fuzz_*.c)
+FUZZ_SUPPORT := $(filter-out $(FUZZ_TARGETS),$(wildcard tests/fuzz/*.c))
+FUZZ_RUNS := $(patsubst tests/fuzz/fuzz_%.c,fuzz/%,$(FUZZ_TARGETS))
+
+.PHONY: fuzz $(FUZZ_RUNS)
+fuzz: $(FUZZ_RUNS)
+
+$(OUT)/libparsers.a: $(call objects,$(FUZZ_SUPPORT) $(filter-out load/%,$(LIBRARY_SOURCES)))
+	@rm -f $@
+	@$(AR) rcsT $@ $^
+
+$(OUT)/fuzz_%: $(OUT)/tests/fuzz/fuzz_%.o $(OUT)/libparsers.a
+	@$(LINK) -fsanitize=fuzzer $^ $(LIBS) -o $@
+
+$(FUZZ_RUNS): fuzz/%:
+	@$(MAKE) --no-print-directory FLAVOR=fuzz CC='$(FUZZ_CC)' WERROR= build/fuzz/fuzz_$*
+	@mkdir -p build/fuzz/corpus/$*
+	build/fuzz/fuzz_$* -max_total_time=$(FUZZ_SECONDS) -timeout=10 -rss_limit_mb=1024 \
+	    -verbosity=0 -print_final_stats=1 -artifact_prefix=build/fuzz/$*- $(FUZZ_FLAGS) \
+	    $(addprefix -dict=,$(wildcard tests/fuzz/$*.dict)) \
+	    build/fuzz/corpus/$* $(wildcard tests/fuzz/seeds/$*)
