@@ -7,7 +7,7 @@
 
 #include "storage/hfile/block.h"
 
-enum { INDEX_PLACE_SIZE = 12, INDEX_LEVELS_MAX = 16 };
+enum { INDEX_PLACE_SIZE = 12, MID_KEY_SIZE = INDEX_PLACE_SIZE + 4, INDEX_LEVELS_MAX = 16 };
 
 typedef struct {
     block_place block;

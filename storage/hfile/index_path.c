@@ -11,7 +11,7 @@ static bool read_root(index_path *self, error *err)
     ++*self->blocks_read;
     self->mid_key = buffer_slice(&root->payload);
     if (index_node_parse_root(root, &self->mid_key, self->summary->root_count) &&
-        index_node_has_cell_keys(root))
+        index_node_has_cell_keys(root) && self->mid_key.len <= MID_KEY_SIZE)
         return true;
     root->count = 0;
     return block_damaged(self->source, BLOCK_ROOT_INDEX, place.offset, "is malformed", err);

@@ -45,6 +45,15 @@ bool open_file_start(open_file *self, const char *path, read_stats *stats, error
            read_info(self, err);
 }
 
+bool open_file_start_own(open_file *self, const char *path, error *err)
+{
+    if (!open_file_start(self, path, NULL, err))
+        return false;
+    if (!self->summary.cells || self->info.format.has_tags || self->info.format.has_mvcc)
+        return error_set(err, ERROR_DATA, "%s is not a file that hbload wrote", path);
+    return self->info.bloom == BLOOM_NONE || open_file_read_bloom(self, err);
+}
+
 bool open_file_read_bloom(open_file *self, error *err)
 {
     return self->bloom.chunks.count ||

@@ -25,6 +25,8 @@ typedef struct {
 
 /* Takes a zeroed one, which needs closing even on failure. `stats` may be NULL. */
 bool open_file_start(open_file *self, const char *path, read_stats *stats, error *err);
+/* Likewise, and reads its Bloom filter; fails unless it has the form of a file that we write. */
+bool open_file_start_own(open_file *self, const char *path, error *err);
 /* Reads `bloom`, unless it has been. The file info names a kind other than BLOOM_NONE. */
 bool open_file_read_bloom(open_file *self, error *err);
 /* Reads into `block` the data block that `index` is at, unless it is there. */

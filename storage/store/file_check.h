@@ -1,0 +1,13 @@
+/* Checks an HFile against the manifest's record of it. Any thread may call. A file that is missing,
+ * cut short or damaged is ERROR_DATA, and is named. */
+#ifndef STORAGE_STORE_FILE_CHECK_H
+#define STORAGE_STORE_FILE_CHECK_H
+
+#include "storage/store/manifest.h"
+
+/* Only that it is there, and has its size. */
+bool stored_file_check_size(const char *path, const stored_file *expected, error *err);
+/* Every byte. */
+bool stored_file_check(const char *path, const stored_file *expected, error *err);
+
+#endif
