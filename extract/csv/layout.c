@@ -1,9 +1,11 @@
 #include "extract/csv/layout.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <strings.h>
 
 #include "base/escape.h"
+#include "base/size.h"
 #include "extract/csv/field.h"
 #include "extract/csv/rejects.h"
 #include "extract/csv/scan.h"
@@ -120,14 +122,21 @@ static void find_telltales(csv_layout *self)
         add_telltale(self, self->header.names[at]);
 }
 
-static bool judge_head(csv_layout *self, const csv_head *head, const char *stated, error *err)
+static bool judge_head(csv_layout *self, const csv_head *head, const char *stated, bool is_whole, error *err)
 {
     csv_sample sample;
     if (!csv_sniff(head, stated, &self->dialect, &sample, err) ||
         !csv_find_header(head, &self->dialect, &sample, &self->header, err))
         return false;
-    self->is_empty = !sample.count;
-    return true;
+    self->is_empty = !sample.count && is_whole && sample.whole == head->text.len;
+    if (sample.count || self->is_empty ||
+        (self->header.name_count && head->options->header != SETTING_YES))
+        return true;
+    const slice rest = slice_after(head->text, sample.whole);
+    error_record(err, ERROR_DATA, "%s:%" PRIu64 ": the header \"%s\" has an open quote, or is over the limit of %s",
+                 head->name, head->line + count_line_feeds(slice_of(head->text.ptr, sample.whole)),
+                 clip(slice_of(rest.ptr, line_length(rest))).text, size_text(HEAD_MAX).text);
+    return error_hint(err, "if the line is no header, set source.skip, or header: false and declare source.columns; if quotes are data, set source.quote to none");
 }
 
 bool csv_layout_read(csv_layout *self, input *from, const source_options *options, notices *said,
@@ -148,7 +157,7 @@ bool csv_layout_read(csv_layout *self, input *from, const source_options *option
     head.line = self->line;
     if (is_rejects)
         csv_read_reject_header(&head, &self->dialect, &self->header, &self->types);
-    else if (!judge_head(self, &head, stated, err))
+    else if (!judge_head(self, &head, stated, is_whole, err))
         return false;
     find_telltales(self);
     const csv_record *const header = self->header.record;

@@ -62,7 +62,7 @@ csv_sample csv_sample_take(const csv_dialect *given, slice head, arena *memory)
     csv_index index = {0};
     csv_scan(&dialect, head, &index);
     csv_record *const records = arena_zeroed(memory, RECORDS_MAX, sizeof *records);
-    csv_sample self = {.records = records};
+    csv_sample self = {.records = records, .whole = index.whole};
     uint64_t lines = 0;
     size_t cells = 0;
     bool in_statement = false;

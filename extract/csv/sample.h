@@ -24,6 +24,7 @@ typedef struct {
     size_t count;
     size_t width; /* the most common */
     size_t width_count;
+    size_t whole; /* the bytes of the head that are whole records */
 } csv_sample;
 
 enum { SAMPLE_WIDTH_MAX = 16384 + 3 };

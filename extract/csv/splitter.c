@@ -11,6 +11,7 @@
 #include "extract/sqlplus/note.h"
 
 enum { LENGTH_BITS = 64 };
+enum { FEEDBACK_WIDTH_MAX = 3 }; /* of SQLcl's "1,200,000 rows selected." */
 
 typedef struct {
     size_t start;
@@ -164,13 +165,16 @@ static bool take_note(csv_splitter *self, const found_record *record, bool *is_r
 {
     bool in_statement = false;
     const spool_note note = spool_note_of(record->text, &in_statement);
-    *is_row = note.kind == NOTE_NONE;
+    const bool fits = record->width == self->part->layout.header.width;
+    *is_row = !note.kind || (fits && note.kind != NOTE_COUNT && (note.kind != NOTE_ECHO || record->width > 1));
+    if (*is_row)
+        return true;
     if (note.kind == NOTE_FAILURE)
         return spool_refuse_failure(record->text, err) || at_record(self, record, err);
     if (note.kind == NOTE_COUNT) {
         self->tally.stated += note.count;
         self->tally.has_stated = true;
-    } else if (!*is_row) {
+    } else {
         notice_skipped(self, record, "the remark");
     }
     return true;
@@ -211,7 +215,7 @@ static __attribute__((noinline)) bool look_again(csv_splitter *self, const found
         *is_row = false;
         return true;
     }
-    if (!dialect->is_exact && (record->width != width || width == 1) &&
+    if (!dialect->is_exact &&
         !take_note(self, record, is_row, err))
         return false;
     if (!*is_row)
@@ -225,12 +229,14 @@ static __attribute__((noinline)) bool look_again(csv_splitter *self, const found
     return true;
 }
 
-/* Whether the record's first and last cells show that it is no spacer and no header. */
+/* Whether the record's first and last cells show that it is no spacer, header or count. */
 static inline bool is_surely_row(const csv_splitter *self, size_t row)
 {
     const csv_layout *const layout = &self->part->layout;
-    return !is_telltale(layout, &self->targets[0][row]) ||
-           !is_telltale(layout, &self->targets[layout->header.name_count - 1][row]);
+    const value *const last = &self->targets[layout->header.name_count - 1][row];
+    if (layout->header.width <= FEEDBACK_WIDTH_MAX && last->len && last->ptr[last->len - 1] == '.')
+        return false;
+    return !is_telltale(layout, &self->targets[0][row]) || !is_telltale(layout, last);
 }
 
 static inline value plain_value(slice raw, int quote, value_form empty)

@@ -1,4 +1,4 @@
-/* The decompressors. Each takes any number of members or frames, one after another. */
+/* The decompressors. All but zlib take any number of members or frames, one after another. */
 #include <isa-l/igzip_lib.h>
 #include <lz4frame.h>
 #include <stdlib.h>
