@@ -52,6 +52,7 @@ bool flag_choice(const invocation *call, const char *name, const char *const *ch
 bool flag_size(const invocation *call, const char *name, size_t *out, error *err);
 
 extern const command init_command;
+extern const command check_command;
 extern const command load_command;
 extern const command verify_command;
 extern const command scan_command;

@@ -17,7 +17,7 @@
 #define VERSION "0.1.0"
 
 #pragma weak init_command
-#pragma weak load_command
+#pragma weak check_command
 #pragma weak verify_command
 #pragma weak scan_command
 #pragma weak get_command
@@ -28,8 +28,9 @@
 #pragma weak importtsv_command
 
 static const command *const commands[] = {
-    &init_command,    &load_command,   &verify_command,  &scan_command,    &get_command,
-    &publish_command, &schema_command, &inspect_command, &compact_command, &importtsv_command,
+    &init_command,    &check_command,   &load_command,      &verify_command,
+    &scan_command,    &get_command,     &publish_command,   &schema_command,
+    &inspect_command, &compact_command, &importtsv_command,
 };
 
 static void exit_out_of_memory(void)

@@ -49,7 +49,9 @@ static bool check_against_store(const job *self, const entry_plan *entry, error 
     if (!stored || !entry->table->stored)
         return true;
     layout *const earlier = layout_restore(stored->layout, err);
-    const bool ok = earlier && layout_check_successor(earlier, entry->layout, err);
+    const bool ok =
+        earlier && layout_check_successor(earlier, entry->layout, err) &&
+        (!entry->table->stores_empty_rows || layout_check_marker(earlier, entry->layout, err));
     layout_free(earlier);
     return ok;
 }

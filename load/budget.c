@@ -11,7 +11,7 @@
 budget budget_divide(const resources *allowed)
 {
     const size_t usable = allowed->memory - allowed->memory / 32 - PROCESS_RESERVE;
-    const size_t workers = size_min(allowed->threads, size_max(1, usable / WORKER_LEAST));
+    const size_t workers = size_max(1, size_min(allowed->threads, usable / WORKER_LEAST));
     /* Workers come first. Once they have ample, they keep a quarter and the pool gets the rest. */
     const size_t even_share = usable / workers;
     const size_t share =

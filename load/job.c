@@ -41,9 +41,14 @@ static void rank_families(const job *self, table_plan *table)
     }
 }
 
+static const stored_table *find_table(const job *self, const char *name)
+{
+    return self->store ? manifest_find_table(store_manifest(self->store), name) : NULL;
+}
+
 static const stored_table *find_filled_table(const job *self, const char *name)
 {
-    const stored_table *const table = manifest_find_table(store_manifest(self->store), name);
+    const stored_table *const table = find_table(self, name);
     for (size_t at = 0; table && at < table->load_count; at++)
         if (table->loads[at].file_count)
             return table;
@@ -212,12 +217,11 @@ void job_total_counts(job *self)
 
 stored_entry *job_stored_entry(const job *self, const entry_plan *entry)
 {
-    const manifest *const held = store_manifest(self->store);
-    const stored_table *const table = manifest_find_table(held, entry->table->spec->name);
+    const stored_table *const table = find_table(self, entry->table->spec->name);
     for (size_t at = 0; table && at < table->entry_count; at++)
         if (strcmp(table->entries[at].name, entry->spec->name) == 0 ||
-            (manifest_find_table(held, table->entries[at].name) == table &&
-             manifest_find_table(held, entry->spec->name) == table)) /* "default:t" and "t" */
+            (find_table(self, table->entries[at].name) == table &&
+             find_table(self, entry->spec->name) == table)) /* "default:t" and "t" */
             return &table->entries[at];
     return NULL;
 }

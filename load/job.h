@@ -92,7 +92,7 @@ typedef struct {
     const load_options *options;
     bool verifying;
     budget budget;
-    store *store;
+    store *store; /* NULL for a dry run */
     outcome *result;
     table_plan *tables;
     entry_plan *entries;

@@ -64,6 +64,8 @@ static void end_row(comparison *self)
 
 void comparison_add(comparison *self, const cell *expected, const cell *found, bool own_row)
 {
+    if (!expected && !found)
+        return;
     const bool differs = !expected || !found || expected->timestamp != found->timestamp ||
                          !slice_equal(expected->value, found->value);
     if (differs)
@@ -91,8 +93,10 @@ void comparison_finish(comparison *self, differences *total)
     total->different += self->found.different;
     for (size_t at = 0; at < self->found.kept; at++) {
         const difference *const kept = &self->found.first[at];
-        keep_difference(total, kept->expected.type ? &kept->expected : NULL,
-                        kept->found.type ? &kept->found : NULL);
+        if (!kept->expected.type)
+            keep_difference(total, NULL, &kept->found);
+        else
+            keep_difference(total, &kept->expected, kept->found.type ? &kept->found : NULL);
     }
     differences_free(&self->found);
     buffer_free(&self->row);
