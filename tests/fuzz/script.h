@@ -1,0 +1,11 @@
+/* What the targets for SQL dumps share. */
+#ifndef TESTS_FUZZ_SCRIPT_H
+#define TESTS_FUZZ_SCRIPT_H
+
+#include "tests/fuzz/fuzz.h"
+
+/* Lists and reads the dump's tables, then checks that its table `t` gives the same rows through a
+ * tiny window as through a large one. */
+void fuzz_script(const char *format, slice dump);
+
+#endif

@@ -1,0 +1,8 @@
+SET standard_conforming_strings = off;
+CREATE FUNCTION f() RETURNS int AS $a$ INSERT INTO t VALUES (1); $a$;
+CREATE PROCEDURE p() BEGIN ATOMIC SELECT CASE WHEN a THEN 1 END; END; /* a /* b */ */
+DELETE FROM t;
+INSERT INTO t (a, "b c") VALUES (-1.5e3, E'\u00e9\x41\101'), (DEFAULT, '\\x00'::bytea);
+INSERT INTO t (a, "b c") VALUES (true, B'10') ON CONFLICT DO NOTHING;
+INSERT INTO u SELECT 1 a, NULL UNION ALL SELECT 2, 'x';
+WITH x AS (UPDATE v SET a = 1) SELECT 1;
