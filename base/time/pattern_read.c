@@ -18,16 +18,17 @@ static bool is_number_step(const pattern_step *step)
 
 static bool take_literal(slice *in, uint8_t byte, const pattern_step *next, bool lenient)
 {
-    if (ascii_is_space(byte) || (lenient && is_punctuation(byte))) {
-        const bool sign_follows =
-            next && (next->kind >= STEP_OFFSET || next->kind == STEP_SIGNED_YEAR);
-        skip_spaces(in);
-        if (lenient && is_punctuation(slice_first(*in)) && !sign_follows)
-            *in = slice_after(*in, 1);
-        return true;
+    if (!ascii_is_space(byte) && !(lenient && is_punctuation(byte))) {
+        const char text[2] = {(char)byte, 0};
+        return take_caseless(in, text);
     }
-    const char text[2] = {(char)byte, 0};
-    return take_caseless(in, text);
+    skip_spaces(in);
+    const int found = slice_first(*in);
+    const bool is_sign = (found == '+' || found == '-') && found != byte && next &&
+                         (next->kind >= STEP_FRACTION || next->kind == STEP_SIGNED_YEAR);
+    if (lenient && is_punctuation(found) && !is_sign)
+        *in = slice_after(*in, 1);
+    return true;
 }
 
 static bool take_year(slice *in, const pattern_step *step, bool crowded, bool lenient,
