@@ -9,10 +9,6 @@
 #include "extract/csv/rejects.h"
 #include "extract/foreign.h"
 
-#pragma weak oracle_sql_driver
-
-#pragma weak sqlldr_driver
-
 #define HEAD_SIZE (64 * KIB)
 
 static const source_driver *const database_drivers[] = {&postgres_driver, &mysql_driver};

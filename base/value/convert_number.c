@@ -164,9 +164,6 @@ bool convert_to_decimal(const conversion *to, const value *in, arena *memory, va
     if (!convert_to_numeral(to, in, &number, err) || !check_decimal(&number, in, to->type, err))
         return false;
     const int scale = to->type.precision ? to->type.scale : (int)-number.exponent;
-    const int places = scale > 0 ? scale : 0;
-    uint8_t *const text = arena_bytes(memory, numeral_text_size(&number, places));
-    *out = value_of_slice(VALUE_DECIMAL,
-                          slice_of(text, (size_t)(put_numeral(text, &number, places) - text)));
+    *out = value_of_slice(VALUE_DECIMAL, numeral_text(&number, scale, memory));
     return true;
 }

@@ -114,10 +114,7 @@ static bool decode_decimal(slice bytes, arena *memory, value *out)
         return false;
     exact.negative = negative;
     exact.exponent -= exact.count ? scale : 0;
-    const int places = scale > 0 ? scale : 0;
-    uint8_t *const text = arena_bytes(memory, numeral_text_size(&exact, places));
-    *out = value_of_slice(VALUE_DECIMAL,
-                          slice_of(text, (size_t)(put_numeral(text, &exact, places) - text)));
+    *out = value_of_slice(VALUE_DECIMAL, numeral_text(&exact, scale, memory));
     return true;
 }
 

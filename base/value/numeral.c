@@ -122,21 +122,19 @@ double numeral_to_float(const numeral *self, bool single)
     return single ? strtof((const char *)text, NULL) : strtod((const char *)text, NULL);
 }
 
-size_t numeral_text_size(const numeral *self, int places)
+slice numeral_text(const numeral *self, int scale, arena *memory)
 {
     const int64_t whole = numeral_whole_digits(self);
-    return (size_t)(whole > 0 ? whole : 0) + (size_t)places + sizeof "-0.";
-}
-
-uint8_t *put_numeral(uint8_t *out, const numeral *self, int places)
-{
-    const int64_t whole = numeral_whole_digits(self);
+    const int64_t first = whole > 0 ? 0 : whole - 1;
+    const int64_t end = whole + (scale > 0 ? scale : 0);
+    uint8_t *const text = arena_bytes(memory, (size_t)(end - first) + sizeof "-.");
+    uint8_t *out = text;
     if (sign_of(self) < 0)
         *out++ = '-';
-    for (int64_t at = whole > 0 ? 0 : whole - 1; at < whole + places; at++) {
+    for (int64_t at = first; at < end; at++) {
         if (at == whole)
             *out++ = '.';
         *out++ = at >= 0 && at < self->count ? self->digits[at] : '0';
     }
-    return out;
+    return slice_of(text, (size_t)(out - text));
 }

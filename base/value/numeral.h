@@ -2,6 +2,7 @@
 #ifndef BASE_VALUE_NUMERAL_H
 #define BASE_VALUE_NUMERAL_H
 
+#include "base/arena.h"
 #include "base/value/type.h"
 
 /* digits * 10^exponent, with no leading or trailing zero; zero has no digits and exponent 0. */
@@ -27,8 +28,7 @@ static inline int64_t numeral_whole_digits(const numeral *self)
     return self->count + self->exponent;
 }
 
-/* Plain text with `places` digits after the point, which is no fewer than it has. */
-size_t numeral_text_size(const numeral *self, int places);
-uint8_t *put_numeral(uint8_t *out, const numeral *self, int places);
+/* Plain text with `scale` digits after the point, which is no fewer than it has. */
+slice numeral_text(const numeral *self, int scale, arena *memory);
 
 #endif

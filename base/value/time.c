@@ -3,6 +3,7 @@
 #include "base/digits.h"
 #include "base/escape.h"
 #include "base/time/reading.h"
+#include "base/value/convert.h"
 
 static const time_zone *zone_for(const value *time, const time_zone *zone)
 {
@@ -74,4 +75,10 @@ bool value_read_time(slice text, const time_pattern *pattern, int year_pivot, ar
     if (reading.nanos % 1000)
         *out = with_nanos(out, reading.nanos % 1000, memory);
     return true;
+}
+
+bool value_place_in_zone(const value *local, const time_zone *zone, value *out, error *err)
+{
+    const conversion to = {.type = {.kind = TYPE_TIMESTAMP_US}, .zone = zone};
+    return value_convert(&to, local, NULL, out, err);
 }

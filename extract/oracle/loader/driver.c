@@ -1,0 +1,216 @@
+/* SQL*Loader as a source. Records must be read in order, so readers take turns at one job. */
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/size.h"
+#include "base/warning.h"
+#include "extract/oracle/loader/job.h"
+
+typedef struct {
+    pthread_mutex_t turn;
+    loader_job *job;
+    const row_schema *schema;
+    size_t batch_bytes;
+    const char **paths; /* of the data, the control file aside */
+    size_t path_count;
+    uint64_t size;
+    _Atomic uint64_t consumed;
+    error failure;
+} loader_source;
+
+typedef struct {
+    loader_source *source;
+    row_batch batch;
+} loader_reader;
+
+static bool recognise(const source_probe *probe)
+{
+    return probe->first && control_recognise(probe->head);
+}
+
+static const char *table_wanted(const loader_control *control, const source_options *options)
+{
+    if (options->table)
+        return options->table;
+    for (size_t at = 1; at < control->table_count; at++)
+        if (!loader_table_is(&control->tables[at], control->tables[0].name))
+            return options->default_table ? options->default_table : "";
+    return control->tables[0].name;
+}
+
+static void close_source(void *state)
+{
+    loader_source *const self = state;
+    loader_job_close(self->job);
+    pthread_mutex_destroy(&self->turn);
+    free(self->paths);
+    free(self);
+}
+
+static void list_paths(loader_source *self)
+{
+    const loader_control *const control = loader_job_control(self->job);
+    self->paths = memory_zeroed(control->file_count, sizeof *self->paths);
+    for (size_t part = 0; part < control->file_count; part++) {
+        const char *const path = loader_job_path(self->job, part);
+        struct stat status;
+        if (stat(path, &status) == 0)
+            self->size += (uint64_t)status.st_size;
+        if (path == control->files[part].path)
+            self->paths[self->path_count++] = path;
+    }
+}
+
+static void *open_source(const source_request *request, source_probe *probe, error *err)
+{
+    const source_options *const options = request->relations;
+    loader_source *const self = memory_zeroed(1, sizeof *self);
+    pthread_mutex_init(&self->turn, NULL);
+    self->batch_bytes = request->reader_memory / 4;
+    if (!(self->job = loader_job_open(options, probe, err)) ||
+        !(self->schema = loader_job_choose(
+              self->job, table_wanted(loader_job_control(self->job), options), err)) ||
+        !loader_job_start(self->job, err)) {
+        close_source(self);
+        return NULL;
+    }
+    list_paths(self);
+    return self;
+}
+
+static const row_schema *schema_of(void *state, size_t relation, error *err)
+{
+    (void)relation;
+    (void)err;
+    return ((const loader_source *)state)->schema;
+}
+
+static void *open_reader(void *state, error *err)
+{
+    (void)err;
+    loader_reader *const reader = memory_zeroed(1, sizeof *reader);
+    reader->source = state;
+    return reader;
+}
+
+static bool next_batch(void *state, const row_batch **batch, error *err)
+{
+    loader_reader *const reader = state;
+    loader_source *const self = reader->source;
+    row_batch_start(&reader->batch, 0, self->schema);
+    pthread_mutex_lock(&self->turn);
+    if (!self->failure.kind && !loader_job_fill(self->job, &reader->batch, self->batch_bytes, err))
+        self->failure = *err;
+    const bool ok = !self->failure.kind;
+    if (!ok)
+        *err = self->failure;
+    atomic_store(&self->consumed, loader_job_consumed(self->job));
+    pthread_mutex_unlock(&self->turn);
+    *batch = ok && reader->batch.row_count ? &reader->batch : NULL;
+    return ok;
+}
+
+static void close_reader(void *state)
+{
+    loader_reader *const reader = state;
+    row_batch_free(&reader->batch);
+    free(reader);
+}
+
+static bool finish(void *state, source_tally *tallies, error *err)
+{
+    (void)tallies;
+    (void)err;
+    const uint64_t discarded = loader_job_discarded(((const loader_source *)state)->job);
+    if (discarded)
+        warning("records that pass no WHEN clause of the control file, and so are not rows: %s",
+                count_text(discarded).text);
+    return true;
+}
+
+static void describe_place(const void *state, size_t relation, row_place place, buffer *out)
+{
+    (void)relation;
+    const loader_source *const self = state;
+    buffer_printf(out, "%s:%" PRIu64, loader_job_path(self->job, place.part), place.line);
+}
+
+static double progress(const void *state)
+{
+    const loader_source *const self = state;
+    return self->size
+               ? (double)size_min(atomic_load(&self->consumed), self->size) / (double)self->size
+               : -1;
+}
+
+static bool other_paths(const void *state, const char *const **paths, size_t *count)
+{
+    const loader_source *const self = state;
+    const loader_control *const control = loader_job_control(self->job);
+    *paths = self->paths;
+    *count = self->path_count;
+    for (size_t table = 0; table < control->table_count; table++)
+        for (size_t at = 0; at < control->tables[table].field_count; at++)
+            if (control->tables[table].fields[at].kind == FIELD_LOB)
+                return false;
+    return true;
+}
+
+static row_schema copy_schema(const row_schema *schema, arena *memory)
+{
+    row_column *const columns = arena_zeroed(memory, schema->column_count, sizeof *columns);
+    for (size_t at = 0; at < schema->column_count; at++)
+        columns[at] =
+            (row_column){arena_string(memory, slice_from_string(schema->columns[at].name)),
+                         schema->columns[at].type};
+    return (row_schema){.name = arena_string(memory, slice_from_string(schema->name)),
+                        .columns = columns,
+                        .column_count = schema->column_count};
+}
+
+static bool catalog(const source_options *options, source_probe *probe, arena *memory,
+                    const row_schema **schemas, size_t *count, error *err)
+{
+    loader_job *const job = loader_job_open(options, probe, err);
+    if (!job)
+        return false;
+    const loader_control *const control = loader_job_control(job);
+    row_schema *const found = arena_zeroed(memory, control->table_count, sizeof *found);
+    bool ok = true;
+    *schemas = found;
+    *count = 0;
+    for (size_t at = 0; ok && at < (options->table ? 1 : control->table_count); at++) {
+        const char *const name = options->table ? options->table : control->tables[at].name;
+        size_t earlier = 0;
+        while (earlier < *count && strcasecmp(found[earlier].name, name) != 0)
+            earlier++;
+        if (earlier < *count)
+            continue;
+        const row_schema *const schema = loader_job_choose(job, name, err);
+        if ((ok = schema != NULL))
+            found[(*count)++] = copy_schema(schema, memory);
+    }
+    loader_job_close(job);
+    return ok;
+}
+
+static const char *const formats[] = {"sqlldr", NULL};
+
+const source_driver sqlldr_driver = {
+    .formats = formats,
+    .recognise = recognise,
+    .open = open_source,
+    .close = close_source,
+    .schema = schema_of,
+    .reader_open = open_reader,
+    .reader_next = next_batch,
+    .reader_close = close_reader,
+    .finish = finish,
+    .describe_place = describe_place,
+    .progress = progress,
+    .catalog = catalog,
+    .other_paths = other_paths,
+};

@@ -1,0 +1,275 @@
+/* INSERT scripts from SQL Developer, SQLcl, Toad and PL/SQL Developer: Oracle as a SQL dialect. */
+#include "extract/sql/script.h"
+
+#include "base/ascii.h"
+#include "base/digits.h"
+#include "base/escape.h"
+#include "base/value/time.h"
+#include "base/warning.h"
+#include "extract/oracle/expression.h"
+
+enum { VARIABLES_MAX = 1000 };
+
+typedef struct {
+    oracle_evaluator evaluator;
+    const time_zone *zone; /* the session's, if the script sets one */
+    bool awaits_done;      /* PL/SQL Developer began the file, and has not ended it */
+    bool has_warned;
+} oracle_script;
+
+static bool is_number_type(value_type type)
+{
+    return type.kind >= TYPE_INT8 && type.kind <= TYPE_DECIMAL;
+}
+
+/* Oracle reads no thousands mark without a mask, so in a number a comma is the decimal mark. */
+static void read_decimal_comma(arena *memory, value *text)
+{
+    const uint8_t *const comma = memchr(text->ptr, ',', text->len);
+    if (!comma || memchr(text->ptr, '.', text->len) || comma != memrchr(text->ptr, ',', text->len))
+        return;
+    uint8_t *const digits = arena_bytes(memory, text->len);
+    put_slice(digits, value_slice(text));
+    digits[comma - text->ptr] = '.';
+    *text = value_of_slice(VALUE_DECIMAL, slice_of(digits, text->len));
+}
+
+/* What Oracle does to a string on its way into a column of another type. */
+static bool convert_implicitly(sql_session *session, sql_type declared, value *text, error *err)
+{
+    const oracle_evaluator *const evaluator = &((oracle_script *)session->state)->evaluator;
+    const source_options *const options = session->options;
+    if (is_number_type(declared.type)) {
+        if (!options->decimal_mark && !options->thousands && evaluator->decimal_mark != '.')
+            read_decimal_comma(evaluator->memory, text);
+    } else if (type_is_time(declared.type)) {
+        const time_pattern *const mask =
+            evaluator->formats[declared.is_instant                       ? NLS_TIMESTAMP_TZ
+                               : declared.type.kind == TYPE_TIMESTAMP_US ? NLS_TIMESTAMP
+                                                                         : NLS_DATE];
+        /* The type does not tell DATE from TIMESTAMP(3), so text that fails is left as it is. */
+        value time;
+        if (mask && value_read_time(value_slice(text), mask, options->year_pivot, evaluator->memory,
+                                    &time, err))
+            *text = time;
+    } else if (declared.type.kind == TYPE_BYTES && session->tables.latest &&
+               session->tables.latest->has_ddl) {
+        return oracle_hex_to_bytes(value_slice(text), evaluator->memory, text, err);
+    }
+    return true;
+}
+
+static bool read_value(sql_session *session, const sql_column *column, arena *memory, value *out,
+                       error *err)
+{
+    oracle_script *const self = session->state;
+    self->evaluator.lexer = &session->lexer;
+    self->evaluator.options = session->options;
+    self->evaluator.memory = memory;
+    if (!oracle_evaluate(&self->evaluator, out, err) ||
+        (out->form == VALUE_TEXT && !convert_implicitly(session, column->declared, out, err)))
+        return false;
+    return !self->zone || !column->declared.is_instant || out->form != VALUE_LOCAL_US ||
+           value_place_in_zone(out, self->zone, out, err);
+}
+
+static bool read_setting(sql_session *session, error *err)
+{
+    static const char *const formats[NLS_FORMAT_COUNT] = {"nls_date_format", "nls_timestamp_format",
+                                                          "nls_timestamp_tz_format"};
+    oracle_script *const self = session->state;
+    sql_lexer *const lexer = &session->lexer;
+    size_t format = 0;
+    while (format < NLS_FORMAT_COUNT && !sql_is(lexer, formats[format]))
+        format++;
+    const bool is_marks = sql_is(lexer, "nls_numeric_characters");
+    const bool is_zone = sql_is(lexer, "time_zone");
+    sql_advance(lexer);
+    sql_take_symbol(lexer, '=');
+    if ((lexer->kind == SQL_STRING || lexer->kind == SQL_NAME) && lexer->text.len) {
+        arena *const memory = &session->tables.memory;
+        if (format < NLS_FORMAT_COUNT &&
+            !(self->evaluator.formats[format] = oracle_compile_mask(lexer->text, memory, err)))
+            return false;
+        if (is_zone && !(self->zone = time_zone_find(arena_string(memory, lexer->text), err))) {
+            err->kind = ERROR_DATA;
+            return false;
+        }
+        if (is_marks)
+            self->evaluator.decimal_mark = (char)lexer->text.ptr[0];
+    }
+    sql_advance(lexer);
+    return true;
+}
+
+/* Looks ahead in the window, since other ALTER statements must be left unread. */
+static bool read_statement(sql_session *session, bool *handled, error *err)
+{
+    sql_lexer *const lexer = &session->lexer;
+    if (!sql_is(lexer, "alter"))
+        return true;
+    slice ahead = sql_window_peek(&lexer->window, 64);
+    lexer->text = slice_from_string("alter"); /* the window may have moved */
+    skip_spaces(&ahead);
+    *handled = take_caseless(&ahead, "session");
+    if (!*handled)
+        return true;
+    sql_advance(lexer);
+    if (sql_take(lexer, "session") && sql_take(lexer, "set"))
+        while (lexer->kind == SQL_WORD)
+            if (!read_setting(session, err))
+                return false;
+    return true;
+}
+
+static slice take_word(slice *line)
+{
+    skip_spaces(line);
+    size_t len = 0;
+    while (len < line->len && !ascii_is_space(line->ptr[len]) && line->ptr[len] != '=' &&
+           line->ptr[len] != ';')
+        len++;
+    const slice word = slice_of(line->ptr, len);
+    *line = slice_after(*line, len);
+    skip_spaces(line);
+    return word;
+}
+
+static void read_prompt(sql_session *session, slice text)
+{
+    oracle_script *const self = session->state;
+    sql_table *const table = session->tables.latest;
+    if (take_caseless(&text, "PL/SQL Developer ") || take_caseless(&text, "Importing table "))
+        self->awaits_done |= !take_caseless(&text, "Export User Objects");
+    else if (take_caseless(&text, "Done"))
+        self->awaits_done = false;
+    const slice digits = take_word(&text);
+    uint64_t count;
+    if (table && parse_digits(digits.ptr, digits.len, &count) && count &&
+        slice_is_caseless(slice_trim(text), "records loaded")) {
+        table->counted = true;
+        table->count += count;
+    }
+}
+
+static bool read_command(sql_session *session, slice line, error *err)
+{
+    (void)err;
+    oracle_script *const self = session->state;
+    oracle_evaluator *const evaluator = &self->evaluator;
+    const slice whole = line;
+    const slice verb = take_word(&line);
+    if (slice_first(verb) == '@' || sql_word_is(verb, "start")) {
+        if (!self->has_warned)
+            warning(
+                "\"%s\" runs another script, which is not read; if it holds rows, make `from` a "
+                "glob that matches it too",
+                clip(whole).text);
+        self->has_warned = true;
+    } else if (sql_word_in(verb, "prompt pro")) {
+        read_prompt(session, line);
+    } else if (sql_word_is(verb, "set")) {
+        while (line.len && line.ptr[0] != ';' && line.ptr[0] != '=')
+            if (sql_word_in(take_word(&line), "define def scan"))
+                evaluator->ignores_variables = sql_word_is(take_word(&line), "off");
+    } else if (sql_word_in(verb, "define def accept") &&
+               evaluator->variable_count < VARIABLES_MAX) {
+        arena *const memory = &session->tables.memory;
+        const slice name = take_word(&line);
+        evaluator->variables = arena_array_grow(memory, evaluator->variables,
+                                                evaluator->variable_count, sizeof(const char *));
+        if (name.len)
+            evaluator->variables[evaluator->variable_count++] = arena_string(memory, name);
+    }
+    return true;
+}
+
+static bool check_end(sql_session *session, error *err)
+{
+    if (!((const oracle_script *)session->state)->awaits_done)
+        return true;
+    error_record(err, ERROR_DATA,
+                 "the file is cut off: PL/SQL Developer ends with \"prompt Done.\"");
+    return error_hint(err, "export or copy it again; if you shortened it yourself, add that line");
+}
+
+static void close_state(sql_session *session)
+{
+    oracle_evaluator_free(&((oracle_script *)session->state)->evaluator);
+}
+
+static const sql_dialect oracle_dialect = {
+    .vendor = SQL_ORACLE,
+    .state_size = sizeof(oracle_script),
+    .close = close_state,
+    .read_value = read_value,
+    .statement = read_statement,
+    .command = read_command,
+    .end_of_file = check_end,
+};
+
+static void skip_past(slice *text, const char *end)
+{
+    const uint8_t *const found = text->len ? memmem(text->ptr, text->len, end, strlen(end)) : NULL;
+    *text = slice_after(*text, found ? (size_t)(found - text->ptr) + strlen(end) : text->len);
+}
+
+static bool starts_rows_or_table(slice line)
+{
+    const slice verb = take_word(&line);
+    const slice object = take_word(&line);
+    return (sql_word_is(verb, "insert") && sql_word_in(object, "into all")) ||
+           (sql_word_is(verb, "create") && sql_word_is(object, "table"));
+}
+
+/* A script starts with a statement or a command, where a CSV file that holds SQL does not. */
+static bool recognise(const source_probe *probe)
+{
+    if (!probe->first)
+        return false;
+    slice text = probe->head;
+    take_caseless(&text, "\xef\xbb\xbf");
+    for (;;) {
+        skip_spaces(&text);
+        if (take_caseless(&text, "--"))
+            skip_past(&text, "\n");
+        else if (take_caseless(&text, "/*"))
+            skip_past(&text, "*/");
+        else
+            break;
+    }
+    const char *const suffix = strcasestr(input_name(probe->first), ".sql");
+    if (suffix && (!suffix[4] || suffix[4] == '.') &&
+        !memmem(probe->head.ptr, probe->head.len, "SQL>", 4))
+        return true;
+    slice line = text;
+    if (!sql_word_in(take_word(&line),
+                     "rem remark prompt set spool whenever define connect conn "
+                     "insert create alter drop truncate delete begin declare grant"))
+        return false;
+    for (; text.len; skip_past(&text, "\n"))
+        if (starts_rows_or_table(slice_of(text.ptr, size_min(text.len, 200))))
+            return true;
+    return false;
+}
+
+static void *open_script(const source_request *request, source_probe *probe, error *err)
+{
+    return sql_script_open(&oracle_dialect, request, probe, err);
+}
+
+static bool catalog(const source_options *options, source_probe *probe, arena *memory,
+                    const row_schema **schemas, size_t *count, error *err)
+{
+    return sql_script_catalog(&oracle_dialect, options, probe, memory, schemas, count, err);
+}
+
+static const char *const formats[] = {"oracle_sql", NULL};
+
+const source_driver oracle_sql_driver = {
+    .formats = formats,
+    .recognise = recognise,
+    .open = open_script,
+    .catalog = catalog,
+    SQL_SCRIPT_DRIVER,
+};
