@@ -194,6 +194,17 @@ void cursor_set_rows(cursor *self, row_range rows)
     move_to(self, &start, false);
 }
 
+bool cursor_block_keys(cursor *self, row_range rows, hfile_key_visitor *visit, void *context,
+                       error *err)
+{
+    cursor_set_rows(self, rows);
+    bool ok = true;
+    for (size_t at = 0; ok && at < self->lane_count; at++)
+        ok = run_block_keys(&self->lanes[at].files, visit, context, err);
+    cursor_set_rows(self, rows);
+    return ok;
+}
+
 /* False if the options want nothing of the family. */
 static bool start_family(const cursor_options *options, const family_settings *family, int64_t now,
                          lane *out)
@@ -259,7 +270,8 @@ cursor *cursor_open(const store *from, const stored_table *table, const cursor_o
 {
     cursor *const self = memory_zeroed(1, sizeof *self);
     self->view = options->view;
-    self->newest = options->has_time_range ? options->time_to - 1 : INT64_MAX;
+    const bool has_end = options->has_time_range && options->time_to < INT64_MAX;
+    self->newest = has_end ? options->time_to - 1 : INT64_MAX;
     self->scope = (run_scope){.from = from, .table = table->name, .stats = options->stats};
     for (size_t family = 0; family < table->family_count; family++) {
         lane fresh = {0};

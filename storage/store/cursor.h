@@ -51,4 +51,9 @@ bool cursor_next(cursor *self, const cell **found, error *err);
  * Short steps forward are cheap. */
 bool cursor_seek(cursor *self, const cell *key, const cell **found, error *err);
 
+/* Visits the index key of each data block in these rows, load by load and family by family, reading
+ * no data. It leaves the cursor as cursor_set_rows does. */
+bool cursor_block_keys(cursor *self, row_range rows, hfile_key_visitor *visit, void *context,
+                       error *err);
+
 #endif

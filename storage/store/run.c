@@ -141,6 +141,7 @@ static void set_stop(file_run *self)
     const slice last = self->spans ? self->spans[self->span_count - 1].stop : (slice){0};
     self->stop = self->scope->one_row && last.len ? first_in_column(self, rows.start, last)
                                                   : cell_first_on_row(rows.stop);
+    hfile_reader_set_stop(self->reader, rows.stop.len ? &self->stop : NULL);
     self->unchecked =
         !self->spans && before_stop(self->files[self->file_at]->summary.last_row, rows.stop);
 }
@@ -162,4 +163,13 @@ bool run_settle(file_run *self, error *err)
             key = wanted;
     }
     return hfile_reader_seek(self->reader, &key, &self->head, err) && run_accept(self, err);
+}
+
+bool run_block_keys(file_run *self, hfile_key_visitor *visit, void *context, error *err)
+{
+    for (; self->head; leave_file(self))
+        if (!open_file(self, err) ||
+            !hfile_reader_block_keys(self->reader, self->scope->rows, visit, context, err))
+            return false;
+    return true;
 }

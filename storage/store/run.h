@@ -42,7 +42,10 @@ static inline bool run_is_settled(const file_run *self)
 void run_move(file_run *self, const cell *key);
 /* Takes one step toward a real head: afterwards the run is settled, or has moved further on. */
 bool run_settle(file_run *self, error *err);
+/* For run_next: passes over cells that are not wanted, from the head on. */
 bool run_accept(file_run *self, error *err);
+/* Passes over the rest of the run, by its indexes alone. */
+bool run_block_keys(file_run *self, hfile_key_visitor *visit, void *context, error *err);
 /* Ends the run, and releases its file. */
 void run_close(file_run *self);
 

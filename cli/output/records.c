@@ -1,0 +1,119 @@
+#include "cli/output/records.h"
+
+#include <math.h>
+
+static bool is_textual(const value *field)
+{
+    return field->form == VALUE_TEXT || field->form == VALUE_BYTES;
+}
+
+static void csv_append_text(buffer *out, slice text, bool safe)
+{
+    static const bool needs_quotes[256] = {
+        ['"'] = true, [','] = true, ['\n'] = true, ['\r'] = true};
+    const bool defused = safe && text.len && text.ptr[0] && strchr("=+-@\t\r\n", text.ptr[0]);
+    bool quoted = !text.len || defused;
+    for (size_t at = 0; at < text.len; at++)
+        quoted |= needs_quotes[text.ptr[at]];
+    if (!quoted) {
+        buffer_append(out, text);
+        return;
+    }
+    uint8_t *next = buffer_reserve(out, 2 * text.len + 3);
+    *next++ = '"';
+    if (defused)
+        *next++ = '\'';
+    for (size_t at = 0; at < text.len; at++) {
+        if (text.ptr[at] == '"')
+            *next++ = '"';
+        *next++ = text.ptr[at];
+    }
+    *next++ = '"';
+    buffer_commit(out, next);
+}
+
+void csv_append_row(buffer *out, const value *row, size_t count, bool safe)
+{
+    for (size_t at = 0; at < count; at++) {
+        if (at)
+            buffer_append_byte(out, ',');
+        if (is_textual(&row[at]))
+            csv_append_text(out, value_slice(&row[at]), safe);
+        else
+            value_append_text(out, &row[at]);
+    }
+    buffer_append_byte(out, '\n');
+}
+
+/* Written here rather than by jansson, which would allocate for every value of every row. */
+static void json_append_string(buffer *out, slice text)
+{
+    static const char letters[] = {
+        ['\n'] = 'n', ['\r'] = 'r', ['\t'] = 't', ['"'] = '"', ['\\'] = '\\'};
+    buffer_append_byte(out, '"');
+    size_t copied = 0;
+    for (size_t at = 0; at < text.len; at++) {
+        const uint8_t byte = text.ptr[at];
+        if (byte >= ' ' && byte != '"' && byte != '\\' && byte != 0x7f)
+            continue;
+        buffer_append(out, slice_of(text.ptr + copied, at - copied));
+        copied = at + 1;
+        if (byte < sizeof letters && letters[byte])
+            buffer_append(out, slice_of((char[]){'\\', letters[byte]}, 2));
+        else
+            buffer_printf(out, "\\u%04x", byte);
+    }
+    if (copied < text.len)
+        buffer_append(out, slice_after(text, copied));
+    buffer_append_byte(out, '"');
+}
+
+static void json_append_base64(buffer *out, slice bytes)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    uint8_t *next = buffer_reserve(out, bytes.len / 3 * 4 + 6);
+    *next++ = '"';
+    for (size_t at = 0; at < bytes.len; at += 3) {
+        const size_t left = bytes.len - at;
+        const unsigned bits = (unsigned)bytes.ptr[at] << 16 |
+                              (left > 1 ? (unsigned)bytes.ptr[at + 1] << 8 : 0) |
+                              (left > 2 ? bytes.ptr[at + 2] : 0U);
+        for (size_t digit = 0; digit < 4; digit++)
+            *next++ = digit <= left ? (uint8_t)digits[bits >> (18 - 6 * digit) & 63] : '=';
+    }
+    *next++ = '"';
+    buffer_commit(out, next);
+}
+
+static void json_append_value(buffer *out, const value *field)
+{
+    uint8_t room[VALUE_TEXT_MAX];
+    const bool is_float = field->form == VALUE_FLOAT32 || field->form == VALUE_FLOAT64;
+    if (field->form == VALUE_NULL)
+        buffer_append_string(out, "null");
+    else if (field->form == VALUE_BYTES)
+        json_append_base64(out, value_slice(field));
+    else if (field->form == VALUE_INT || field->form == VALUE_UINT || field->form == VALUE_BOOL ||
+             (is_float && isfinite(field->f)))
+        value_append_text(out, field);
+    else
+        json_append_string(out, value_text(field, room));
+}
+
+void json_append_label(buffer *out, const char *name)
+{
+    json_append_string(out, slice_from_string(name));
+    buffer_append_byte(out, ':');
+}
+
+void json_append_row(buffer *out, const slice *labels, const value *row, size_t count)
+{
+    buffer_append_byte(out, '{');
+    for (size_t at = 0; at < count; at++) {
+        if (at)
+            buffer_append_byte(out, ',');
+        buffer_append(out, labels[at]);
+        json_append_value(out, &row[at]);
+    }
+    buffer_append_string(out, "}\n");
+}

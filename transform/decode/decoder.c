@@ -1,0 +1,241 @@
+/* Works out, once, which stored value gives which column. */
+#include "transform/decode/decoder.h"
+
+#include <stdlib.h>
+
+#include "transform/expr/tree.h"
+
+typedef struct {
+    decode_site *site;
+    keeping place;
+    const char *name; /* for a derived column */
+    bool is_sum;
+} site_note;
+
+typedef struct {
+    decoder *out;
+    site_note *notes;
+    size_t count;
+} builder;
+
+static void note_site(builder *self, decode_site *site, const expr *stored, site_note note)
+{
+    arena *const memory = &self->out->memory;
+    *site = (decode_site){.stored = inversion_of(stored, memory), .target = NO_COLUMN};
+    note.site = site;
+    if (!note.name)
+        note.name = arena_string(memory, site->stored.core->text);
+    self->notes = arena_array_grow(memory, self->notes, self->count, sizeof note);
+    self->notes[self->count++] = note;
+}
+
+/* The parts of an ambiguous key that run together, as one expression. */
+static const expr *blurred_parts(const key_sites *sites, arena *memory)
+{
+    const layout_key *const key = sites->key;
+    const expr **parts = NULL;
+    expr *const join =
+        expr_with_arguments(key->whole, sites->clear - sites->blurred, &parts, memory);
+    join->is_delimited = false;
+    for (size_t at = sites->blurred; at < sites->clear; at++)
+        parts[at - sites->blurred] = key->parts[at].source;
+    return join->argument_count == 1 ? parts[0] : join;
+}
+
+static void note_key(builder *self, key_sites *sites, const layout_key *key, keeping place)
+{
+    arena *const memory = &self->out->memory;
+    *sites = (key_sites){key, arena_zeroed(memory, key->part_count, sizeof *sites->parts),
+                         key->part_count, key->part_count};
+    for (size_t at = 0; key->is_ambiguous && at < key->part_count; at++) {
+        if (!key->parts[at].source->width && !key->parts[at].literal.len) {
+            sites->blurred = size_min(sites->blurred, at);
+            sites->clear = at + 1;
+        }
+    }
+    for (size_t at = 0; at < key->part_count; at++) {
+        sites->parts[at].target = NO_COLUMN;
+        if (at == sites->blurred)
+            note_site(self, &sites->parts[at], blurred_parts(sites, memory),
+                      (site_note){.place = place});
+        else if (!key->parts[at].literal.len && (at < sites->blurred || at >= sites->clear))
+            note_site(self, &sites->parts[at], key->parts[at].source, (site_note){.place = place});
+    }
+}
+
+static void note_slot(builder *self, slot_sites *sites, const layout_slot *slot)
+{
+    arena *const memory = &self->out->memory;
+    if (slot->kind == SLOT_WIDE)
+        note_key(self, &sites->qualifier, &slot->wide_qualifier, KEPT_IN_CELL_KEY);
+    sites->values = arena_zeroed(memory, size_max(slot->field_count, 1), sizeof *sites->values);
+    site_note note = {.place = KEPT_IN_CELL, .is_sum = slot->kind == SLOT_COUNTER};
+    for (size_t at = 0; at < slot->field_count; at++)
+        note_site(self, &sites->values[at], slot->fields[at].source, note);
+    if (!slot->value)
+        return;
+    if (slot->kind != SLOT_WIDE && slot->qualifier.len)
+        note.name = arena_string(memory, slot->qualifier);
+    note_site(self, sites->values, slot->value, note);
+}
+
+static bool is_kept(const decoder *self, const expr *source)
+{
+    for (size_t at = 0; at < source->argument_count; at++)
+        if (!is_kept(self, source->arguments[at]))
+            return false;
+    return source->kind != EXPR_COLUMN || self->facts[source->column].kept != KEPT_NOWHERE;
+}
+
+/* Whatever the row key gives is not read again from a cell. */
+static void give(decoder *self, const site_note *note, size_t column)
+{
+    keeping *const kept = &self->facts[column].kept;
+    if (*kept != KEPT_IN_KEY)
+        note->site->target = column;
+    if (note->place < *kept)
+        *kept = note->place;
+}
+
+static void imply_columns(decoder *self, const expr *condition)
+{
+    for (size_t at = 0; condition->kind == EXPR_AND && at < condition->argument_count; at++)
+        imply_columns(self, condition->arguments[at]);
+    if (condition->kind != EXPR_EQUAL || condition->arguments[0]->kind != EXPR_COLUMN ||
+        condition->arguments[1]->kind != EXPR_LITERAL)
+        return;
+    column_facts *const facts = &self->facts[condition->arguments[0]->column];
+    const value literal = condition->arguments[1]->literal;
+    if (facts->kept == KEPT_NOWHERE &&
+        literal.form == value_form_of(condition->arguments[0]->type)) {
+        facts->implied = literal;
+        facts->kept = KEPT_IN_KEY;
+    }
+}
+
+/* The column that an expression only rounds or cleans, or NO_COLUMN. */
+static size_t cleaned_column(const expr *core)
+{
+    while (core->kind == EXPR_TRUNC || core->kind == EXPR_LOWER || core->kind == EXPR_UPPER ||
+           core->kind == EXPR_TRIM || core->kind == EXPR_CAST || core->kind == EXPR_TEXT ||
+           (core->kind == EXPR_COALESCE && core->argument_count == 2 &&
+            core->arguments[1]->kind == EXPR_LITERAL))
+        core = core->arguments[0];
+    return core->kind == EXPR_COLUMN ? core->column : NO_COLUMN;
+}
+
+static bool name_is_taken(const decoder *self, const char *name)
+{
+    for (size_t at = 0; at < self->column_count; at++)
+        if ((self->facts[at].kept != KEPT_NOWHERE || self->facts[at].stand_in != NO_COLUMN) &&
+            strcmp(self->columns[at].name, name) == 0)
+            return true;
+    return false;
+}
+
+static size_t derive_column(decoder *self, const site_note *note)
+{
+    const expr *const core = note->site->stored.core;
+    for (size_t at = self->from->scope.column_count; !note->is_sum && at < self->column_count; at++)
+        if (self->facts[at].core && expr_same(self->facts[at].core, core))
+            return at;
+    const size_t column = self->column_count;
+    row_column derived = {note->name, note->is_sum ? (value_type){.kind = TYPE_INT64} : core->type};
+    const size_t cleaned = cleaned_column(core);
+    if (cleaned != NO_COLUMN && self->facts[cleaned].kept == KEPT_NOWHERE &&
+        self->facts[cleaned].stand_in == NO_COLUMN) {
+        self->facts[cleaned].stand_in = column;
+        derived.name = self->columns[cleaned].name;
+    } else {
+        for (size_t suffix = 2; name_is_taken(self, derived.name); suffix++)
+            derived.name = arena_format(&self->memory, "%s_%zu", note->name, suffix);
+    }
+    self->columns[column] = derived;
+    self->facts[column] =
+        (column_facts){KEPT_NOWHERE, note->is_sum ? NULL : core, NO_COLUMN, {.u = 0}};
+    if (note->is_sum)
+        note->site->stored.steps = 0;
+    return self->column_count++;
+}
+
+static void assign_columns(builder *self)
+{
+    decoder *const out = self->out;
+    for (const site_note *note = self->notes; note < self->notes + self->count; note++)
+        if (!note->is_sum && note->site->stored.core->kind == EXPR_COLUMN)
+            give(out, note, note->site->stored.core->column);
+    if (out->from->where) {
+        imply_columns(out, out->from->where);
+        out->where_checkable = is_kept(out, out->from->where);
+    }
+    for (const site_note *note = self->notes; note < self->notes + self->count; note++) {
+        const expr *const core = note->site->stored.core;
+        note->site->checkable = !note->is_sum && is_kept(out, core);
+        if (!note->site->checkable && core->kind != EXPR_SALT)
+            give(out, note, derive_column(out, note));
+    }
+}
+
+static void choose_shown(decoder *self)
+{
+    bool *const placed = arena_zeroed(&self->memory, self->column_count, sizeof *placed);
+    self->shown = arena_zeroed(&self->memory, self->column_count, sizeof *self->shown);
+    for (size_t at = 0; at < self->column_count; at++) {
+        const size_t column = self->facts[at].stand_in == NO_COLUMN ? at : self->facts[at].stand_in;
+        const column_facts *const facts = &self->facts[column];
+        if (!placed[column] && facts->kept != KEPT_NOWHERE && facts->implied.form == VALUE_NULL)
+            self->shown[self->shown_count++] = column;
+        placed[column] = true;
+    }
+}
+
+decoder *decoder_open(const layout *from)
+{
+    decoder *const self = memory_zeroed(1, sizeof *self);
+    self->from = from;
+    builder build = {.out = self};
+    note_key(&build, &self->key, &from->key, KEPT_IN_KEY);
+    self->slots = arena_zeroed(&self->memory, from->slot_count, sizeof *self->slots);
+    for (size_t at = 0; at < from->slot_count; at++)
+        note_slot(&build, &self->slots[at], &from->slots[at]);
+    if (from->timestamp)
+        note_site(&build, &self->timestamp, from->timestamp,
+                  (site_note){.place = KEPT_IN_CELL_KEY});
+
+    self->column_count = from->scope.column_count;
+    const size_t most = self->column_count + build.count;
+    self->columns = arena_zeroed(&self->memory, most, sizeof *self->columns);
+    self->facts = arena_zeroed(&self->memory, most, sizeof *self->facts);
+    for (size_t at = 0; at < self->column_count; at++) {
+        self->columns[at] = from->scope.columns[at];
+        self->facts[at] = (column_facts){.kept = KEPT_NOWHERE, .stand_in = NO_COLUMN};
+    }
+    assign_columns(&build);
+    choose_shown(self);
+    return self;
+}
+
+void decoder_close(decoder *self)
+{
+    if (!self)
+        return;
+    arena_free(&self->memory);
+    free(self);
+}
+
+bool decoder_gives(const decoder *self, const layout_slot *slot, size_t column)
+{
+    if (self->facts[column].kept == KEPT_IN_KEY ||
+        (self->from->timestamp && self->timestamp.target == column))
+        return true;
+    if (!slot)
+        return false;
+    const slot_sites *const sites = &self->slots[slot - self->from->slots];
+    for (size_t at = 0; slot->kind == SLOT_WIDE && at < slot->wide_qualifier.part_count; at++)
+        if (sites->qualifier.parts[at].target == column)
+            return true;
+    for (size_t at = 0; at < size_max(slot->field_count, 1); at++)
+        if (sites->values[at].target == column)
+            return true;
+    return false;
+}

@@ -1,0 +1,61 @@
+#include "transform/expr/tree.h"
+
+#include "transform/expr/evaluate.h"
+
+static bool same_literal(const value *a, const value *b)
+{
+    return a->form == b->form && (a->form == VALUE_NULL || value_compare(a, b) == 0);
+}
+
+bool expr_same(const expr *a, const expr *b)
+{
+    if (a->kind == EXPR_COLUMN || b->kind == EXPR_COLUMN)
+        return a->kind == b->kind && a->column == b->column;
+    if (a->kind != b->kind || a->argument_count != b->argument_count || a->number != b->number ||
+        a->unit != b->unit || a->type.kind != b->type.kind || a->type.scale != b->type.scale)
+        return false;
+    if (a->kind == EXPR_LITERAL)
+        return same_literal(&a->literal, &b->literal);
+    if (a->kind == EXPR_TIME_TEXT && strcmp(a->pattern, b->pattern) != 0)
+        return false;
+    for (size_t at = 0; at < a->argument_count; at++)
+        if (!expr_same(a->arguments[at], b->arguments[at]))
+            return false;
+    return true;
+}
+
+bool expr_contains(const expr *whole, const expr *part)
+{
+    for (size_t at = 0; at < whole->argument_count; at++)
+        if (expr_contains(whole->arguments[at], part))
+            return true;
+    return expr_same(whole, part);
+}
+
+const expr *expr_of_literal(value literal, value_type type, arena *memory)
+{
+    expr *const self = arena_zeroed(memory, 1, sizeof *self);
+    *self =
+        (expr){.kind = EXPR_LITERAL, .type = type, .width = type_width(type), .literal = literal};
+    return self;
+}
+
+expr *expr_with_arguments(const expr *self, size_t count, const expr ***arguments, arena *memory)
+{
+    expr *const copy = arena_zeroed(memory, 1, sizeof *copy);
+    *copy = *self;
+    *arguments = arena_zeroed(memory, count, sizeof **arguments);
+    copy->arguments = *arguments;
+    copy->argument_count = count;
+    return copy;
+}
+
+bool expr_apply(const expr *call, const value *arguments, arena *memory, value *out)
+{
+    const expr **given = NULL;
+    const expr *const copy = expr_with_arguments(call, call->argument_count, &given, memory);
+    for (size_t at = 0; at < call->argument_count; at++)
+        given[at] = expr_of_literal(arguments[at], call->arguments[at]->type, memory);
+    error ignored;
+    return expr_evaluate_row(copy, NULL, memory, out, &ignored) && out->form != VALUE_NULL;
+}
