@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/byte_range.h"
 #include "base/escape.h"
 #include "base/protobuf.h"
 
@@ -151,7 +152,7 @@ static bool begin_row(live_scan *self, error *err)
     slice key;
     if (!take_row(&self->page, &key, &self->row_cells))
         return rest_reject_reply(self->client, err);
-    self->ended = self->rows.stop.len && slice_compare(key, self->rows.stop) >= 0;
+    self->ended = !before_stop(key, self->rows.stop);
     buffer_assign(&self->row, key);
     return true;
 }

@@ -30,6 +30,12 @@ typedef struct {
     size_t split_count;
 } live_table;
 
+static inline row_range live_region_rows(const live_table *self, size_t region)
+{
+    return (row_range){region ? self->splits[region - 1] : (slice){0},
+                       region < self->split_count ? self->splits[region] : (slice){0}};
+}
+
 /* A table that does not exist is no error. */
 bool live_table_read(const gateway_options *gateway, const char *name, arena *memory,
                      live_table *out, error *err);

@@ -53,15 +53,12 @@ static bool has_expired(const stored_table *table, const cell *stored)
 }
 
 /* Cells pair up by column, newest with newest, so that an overwritten cell is one difference. */
-static bool merge_sides(verification *job, row_range rows, cursor *stored, live_scan *scan,
-                        side *ours, side *theirs, comparison *pairs, error *err)
+static bool merge_sides(verification *job, cursor *stored, live_scan *scan, side *ours,
+                        side *theirs, comparison *pairs, error *err)
 {
-    const cell first = cell_first_on_row(rows.start);
-    if (!cursor_seek(stored, &first, &ours->head, err) || !live_scan_next(scan, &theirs->head, err))
+    if (!cursor_next(stored, &ours->head, err) || !live_scan_next(scan, &theirs->head, err))
         return false;
     for (uint64_t step = 1, reported = 0;; step++) {
-        if (ours->head && rows.stop.len && slice_compare(ours->head->row, rows.stop) >= 0)
-            ours->head = NULL;
         if (!ours->head && !theirs->head)
             return true;
         const int order = !ours->head     ? 1
@@ -91,16 +88,15 @@ static bool merge_sides(verification *job, row_range rows, cursor *stored, live_
 
 static bool compare_region(verification *job, rest_client *client, size_t region, error *err)
 {
-    const live_table *const live = job->live;
-    const row_range rows = {region ? live->splits[region - 1] : (slice){0},
-                            region < live->split_count ? live->splits[region] : (slice){0}};
+    const row_range rows = live_region_rows(job->live, region);
     const cursor_options visible = {0};
     side ours = {0};
     side theirs = {0};
     comparison pairs = {0};
     cursor *const stored = cursor_open(job->from, job->table, &visible);
+    cursor_set_rows(stored, rows);
     live_scan *const scan = live_scan_open(client, job->table, rows, err);
-    const bool ok = scan && merge_sides(job, rows, stored, scan, &ours, &theirs, &pairs, err);
+    const bool ok = scan && merge_sides(job, stored, scan, &ours, &theirs, &pairs, err);
     live_scan_close(scan);
     cursor_close(stored);
 

@@ -1,0 +1,127 @@
+#include "load/hbase/publish.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/size.h"
+#include "cli/console.h"
+#include "cli/mapping_flags.h"
+#include "cli/progress_line.h"
+#include "cli/report.h"
+#include "cli/rest_flags.h"
+
+static const flag publish_flags[] = {
+    {"--to", "DIR", "stage copies here, and print the commands that load them"},
+    {"--hbase", NULL, "load them, with your own hbase launcher"},
+    {"--hbase-command", "PROGRAM", "that launcher (default: hbase, on PATH)"},
+    {"--staging", "URI", "put the copies on the cluster's file system first, as in hdfs:///tmp"},
+    {"--create", NULL, "make missing namespaces and tables"},
+    {"--file-mode", "OCTAL", "of the copies, as in 660 (default: by the umask)"},
+    {"--group", "NAME", "of the copies"},
+    {"--overwrite-counters", NULL, "replace counters that HBase may have added to"},
+    {"--again", NULL, "also the loads that have been published"},
+    {0},
+};
+
+typedef struct {
+    const publish_options *options;
+    json_t *tables; /* of the report */
+    size_t loads;
+} tally;
+
+static void add_count(json_t *table, const char *name, uint64_t more)
+{
+    report_set_count(table, name,
+                     (uint64_t)json_integer_value(json_object_get(table, name)) + more);
+}
+
+static void report_load(tally *self, const publish_step *step)
+{
+    const stored_load copies = {.files = step->staged->files,
+                                .file_count = step->staged->file_count};
+    const hfile_summary sum = stored_load_totals(&copies);
+    if (!json_object_get(self->tables, step->table->name))
+        json_object_set_new(self->tables, step->table->name, json_object());
+    json_t *const table = json_object_get(self->tables, step->table->name);
+    add_count(table, "loads", 1);
+    add_count(table, "cells", sum.cells);
+    add_count(table, "delete_markers", sum.delete_markers);
+    add_count(table, "files", copies.file_count);
+    add_count(table, "files_recut", step->staged->recut_count);
+    add_count(table, "bytes", sum.bytes);
+    self->loads++;
+    console_line("%s: %s load %" PRIu64 ": %s cells in %zu file%s, %s%s", step->table->name,
+                 self->options->to ? "staged" : "published", step->load->number,
+                 count_text(sum.cells).text, copies.file_count, copies.file_count == 1 ? "" : "s",
+                 size_text(sum.bytes).text,
+                 step->staged->recut_count ? ", recut at the live regions" : "");
+}
+
+static bool show_step(void *context, const publish_step *step, error *err)
+{
+    if (step->load)
+        report_load(context, step);
+    console_status("");
+    return console_output(step->commands, err) && console_flush(err);
+}
+
+static bool rights_from_flags(const invocation *call, access_rights *out, error *err)
+{
+    const char *const mode = flag_text(call, "--file-mode");
+    *out = (access_rights){.has_mode = mode != NULL, .group = flag_text(call, "--group")};
+    if (out->group && (!*out->group || *out->group == '-'))
+        return error_set(err, ERROR_USAGE, "--group takes the name of a group");
+    if (!mode)
+        return true;
+    const unsigned long bits = strtoul(mode, NULL, 8);
+    out->mode = (mode_t)bits;
+    if (mode[strspn(mode, "01234567")] || bits > 0777 || !(bits & 0400))
+        return error_set(err, ERROR_USAGE,
+                         "--file-mode takes an octal mode that lets the owner read, such as 660");
+    return true;
+}
+
+static bool run_publish(const invocation *call, error *err)
+{
+    const char *const launcher = flag_text(call, "--hbase-command");
+    publish_options options = {
+        .store = call->operands[0],
+        .table = call->operand_count > 1 ? call->operands[1] : NULL,
+        .to = flag_text(call, "--to"),
+        .launcher = launcher ? launcher : "hbase",
+        .staging = flag_text(call, "--staging"),
+        .create = flag_text(call, "--create") != NULL,
+        .again = flag_text(call, "--again") != NULL,
+        .overwrite_counters = flag_text(call, "--overwrite-counters") != NULL,
+        .progress = progress_line(),
+        .on_step = show_step,
+    };
+    tally done = {.options = &options, .tables = json_object_get(call->report, "tables")};
+    options.context = &done;
+    if (options.to ? !*options.to || flag_text(call, "--hbase")
+                   : !flag_text(call, "--hbase") && !launcher) {
+        error_set(err, ERROR_USAGE, "publish takes either --to DIR or --hbase");
+        return error_hint(err, "see hbload publish --help");
+    }
+    const bool ok = rights_from_flags(call, &options.rights, err) &&
+                    gateway_from_flags(call, &options.gateway, err) &&
+                    resources_from_flags(call, &options.resources, err) &&
+                    publish_run(&options, err);
+    if (ok && !done.loads)
+        console_line("nothing to publish: every load has been; --again repeats them");
+    return ok;
+}
+
+const command publish_command = {
+    .name = "publish",
+    .operands = "DIR [TABLE]",
+    .summary = "hand the unpublished loads to HBase, or stage them for it",
+    .example =
+        "hbload publish store --hbase --create --staging hdfs:///tmp --rest http://gateway:8080\n"
+        "hbload publish store --to outbox > load.sh",
+    .operands_min = 1,
+    .operands_max = 2,
+    .flag_lists =
+        (const flag *const[]){publish_flags, rest_flags, settings_flags, resource_flags, NULL},
+    .run = run_publish,
+};

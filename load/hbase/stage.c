@@ -1,0 +1,220 @@
+#include "load/hbase/stage.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/byte_range.h"
+#include "base/file.h"
+#include "base/workers.h"
+#include "storage/hfile/reader.h"
+#include "storage/store/file_check.h"
+
+#define COPY_BYTES MIB
+#define SEGMENT_BYTES (4 * MIB)
+#define WORKER_MEMORY (32 * MIB)
+
+/* One staged file: a stored one as it is, or the cells that some stored ones hold in one region. */
+typedef struct {
+    const family_settings *family;
+    const stored_file *const *sources;
+    size_t source_count;
+    bool is_whole;
+    row_range rows;
+    stored_file made; /* has no cells if the sources have none in the region */
+} piece;
+
+typedef struct {
+    const stage_options *options;
+    const char *folder;
+    arena *memory;
+    pthread_mutex_t memory_lock;
+    piece *pieces;
+    size_t piece_count;
+    atomic_size_t next_piece;
+} staging;
+
+static void add_piece(staging *self, piece next)
+{
+    next.made = *next.sources[0];
+    if (!next.is_whole) {
+        const char *const origin =
+            arena_format(self->memory, "%s %zu", next.made.name, self->piece_count);
+        const digest_spelling name = digest_text(digest_of_bytes(slice_from_string(origin)));
+        next.made.name = arena_string(self->memory, slice_from_string(name.text));
+        next.made.summary = (hfile_summary){0};
+    }
+    self->pieces = arena_array_grow(self->memory, self->pieces, self->piece_count, sizeof next);
+    self->pieces[self->piece_count++] = next;
+}
+
+/* Takes the files that overlap the region. The loader refuses too many, so they become one. */
+static void plan_region(staging *self, const family_settings *family,
+                        const stored_file *const *files, size_t count, row_range rows)
+{
+    if (self->options->live->exists && count > FILES_PER_REGION_MAX) {
+        add_piece(self, (piece){family, files, count, .rows = rows});
+        return;
+    }
+    for (size_t at = 0; at < count; at++) {
+        const bool is_whole = slice_compare(files[at]->summary.first_row, rows.start) >= 0 &&
+                              before_stop(files[at]->summary.last_row, rows.stop);
+        add_piece(self, (piece){family, &files[at], 1, is_whole, .rows = rows});
+    }
+}
+
+static void plan_family(staging *self, const family_settings *family)
+{
+    const stage_options *const options = self->options;
+    const stored_load *const load = options->load;
+    const stored_file **const files = arena_zeroed(self->memory, load->file_count, sizeof *files);
+    size_t count = 0;
+    for (size_t at = 0; at < load->file_count; at++) {
+        if (strcmp(load->files[at].family, family->name) == 0)
+            files[count++] = &load->files[at];
+    }
+    size_t first = 0;
+    for (size_t region = 0; region <= options->live->split_count; region++) {
+        const row_range rows = live_region_rows(options->live, region);
+        size_t end = first;
+        while (end < count && before_stop(files[end]->summary.first_row, rows.stop))
+            end++;
+        plan_region(self, family, files + first, end - first, rows);
+        while (first < end && before_stop(files[first]->summary.last_row, rows.stop))
+            first++;
+    }
+}
+
+static char *source_path(const staging *self, const stored_file *stored)
+{
+    const stage_options *const options = self->options;
+    return store_file_path(options->from, options->table->name, options->load->number, stored);
+}
+
+static bool copy_file(const char *from, const char *to, error *err)
+{
+    file input = {0};
+    file output = {0};
+    uint8_t *const bytes = memory_resize(NULL, COPY_BYTES, 1);
+    bool ok = file_open(&input, from, O_RDONLY, err) &&
+              file_open(&output, to, O_WRONLY | O_CREAT | O_EXCL, err);
+    for (size_t got = 1; ok && got;)
+        ok = keep_going(err) && file_read(&input, bytes, COPY_BYTES, &got, err) &&
+             file_write(&output, slice_of(bytes, got), err);
+    ok = ok && file_finish(&output, err);
+    file_close(&output);
+    file_close(&input);
+    free(bytes);
+    return ok;
+}
+
+static bool copy_whole(const staging *self, const piece *job, const char *path, error *err)
+{
+    char *const source = source_path(self, job->sources[0]);
+    const bool ok =
+        ((self->options->only_read && link(source, path) == 0) || copy_file(source, path, err)) &&
+        (stored_file_check(path, job->sources[0], err) ||
+         error_wrap(err, "the copy of %s", source));
+    free(source);
+    return ok;
+}
+
+/* A file that is begun only once it has cells. */
+typedef struct {
+    const char *path;
+    const family_settings *family;
+    int64_t created_ms;
+    hfile_segment *segment;
+    hfile_writer *writer;
+} rewriter;
+
+static bool flush_segment(rewriter *self, error *err)
+{
+    if (!hfile_segment_size(self->segment))
+        return true;
+    if (!self->writer)
+        self->writer = hfile_writer_open(self->path, self->family, self->created_ms, err);
+    return self->writer && keep_going(err) && hfile_segment_seal(self->segment, err) &&
+           hfile_writer_append(self->writer, self->segment, err);
+}
+
+static bool rewrite_rows(const char *source, row_range rows, rewriter *into, error *err)
+{
+    hfile_reader *const reader = hfile_reader_open(source, NULL, err);
+    const cell first = cell_first_on_row(rows.start);
+    const cell *next = NULL;
+    bool ok = reader && hfile_reader_seek(reader, &first, &next, err);
+    while (ok && next && before_stop(next->row, rows.stop))
+        ok = hfile_segment_add(into->segment, next, err) &&
+             (hfile_segment_size(into->segment) < SEGMENT_BYTES || flush_segment(into, err)) &&
+             hfile_reader_next(reader, &next, err);
+    hfile_reader_close(reader);
+    return ok;
+}
+
+static bool recut(staging *self, piece *job, const char *path, error *err)
+{
+    rewriter into = {path, job->family, self->options->load->timestamp,
+                     .segment = hfile_segment_open(job->family)};
+    bool ok = true;
+    for (size_t at = 0; ok && at < job->source_count; at++) {
+        char *const source = source_path(self, job->sources[at]);
+        ok = rewrite_rows(source, job->rows, &into, err);
+        free(source);
+    }
+    ok = ok && flush_segment(&into, err) &&
+         (!into.writer || hfile_writer_finish(into.writer, &job->made.summary, err));
+    pthread_mutex_lock(&self->memory_lock);
+    job->made.summary.first_row = arena_copy(self->memory, job->made.summary.first_row);
+    job->made.summary.last_row = arena_copy(self->memory, job->made.summary.last_row);
+    pthread_mutex_unlock(&self->memory_lock);
+    hfile_writer_close(into.writer);
+    hfile_segment_close(into.segment);
+    return ok;
+}
+
+static bool make_pieces(void *context, size_t worker, error *err)
+{
+    (void)worker;
+    staging *const self = context;
+    bool ok = true;
+    for (size_t at; ok && (at = self->next_piece++) < self->piece_count;) {
+        piece *const job = &self->pieces[at];
+        char *const family = string_format("%s/%s", self->folder, job->family->name);
+        char *const path = string_format("%s/%s", family, job->made.name);
+        ok = folder_make(family, err) &&
+             (job->is_whole ? copy_whole(self, job, path, err) : recut(self, job, path, err)) &&
+             folder_sync(family, err);
+        free(path);
+        free(family);
+    }
+    return ok;
+}
+
+bool stage_load(const stage_options *options, const char *folder, arena *memory, staged_load *out,
+                error *err)
+{
+    staging self = {options, folder, memory, .memory_lock = PTHREAD_MUTEX_INITIALIZER};
+    for (size_t at = 0; at < options->table->family_count; at++)
+        plan_family(&self, &options->table->families[at]);
+    const size_t workers = size_min(size_min(options->allowed->threads, self.piece_count),
+                                    options->allowed->memory / WORKER_MEMORY);
+    if (!workers_run(size_max(workers, 1), make_pieces, &self, err) || !folder_sync(folder, err))
+        return false;
+
+    *out = (staged_load){.files = arena_zeroed(memory, self.piece_count, sizeof *out->files)};
+    digest sum = {0};
+    for (const piece *each = self.pieces; each < self.pieces + self.piece_count; each++) {
+        if (!each->made.summary.cells)
+            continue;
+        digest_add(&sum, each->made.summary.digest);
+        out->files[out->file_count++] = each->made;
+        out->recut_count += !each->is_whole;
+    }
+    if (digest_equal(sum, stored_load_totals(options->load).digest))
+        return true;
+    error_set(err, ERROR_DATA, "its files do not hold the cells that the manifest records");
+    return error_hint(err, "`hbload verify --store DIR` names the damaged file");
+}
