@@ -23,8 +23,6 @@
 #pragma weak get_command
 #pragma weak publish_command
 #pragma weak schema_command
-#pragma weak inspect_command
-#pragma weak compact_command
 #pragma weak importtsv_command
 
 static const command *const commands[] = {

@@ -7,6 +7,9 @@
 
 enum { HFILE_CELL_MAX = 256 << 20 }; /* qualifier and value together */
 
+/* Of a file's cells before compression: under HBase's default limit of 10 GiB for a region. */
+#define DEFAULT_FILE_SIZE ((size_t)6 << 30)
+
 typedef struct hfile_segment hfile_segment; /* one thread at a time */
 typedef struct hfile_writer hfile_writer;   /* likewise */
 
