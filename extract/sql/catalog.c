@@ -71,7 +71,10 @@ static void observe(const sql_rows *rows, sql_vendor vendor)
     sql_table *const shape = sql_table_root(rows->table);
     const row_batch *const batch = &rows->batch;
     for (size_t slot = 0; slot < batch->schema->column_count; slot++) {
-        sql_column *const column = sql_table_column(shape, batch->schema->columns[slot].name);
+        /* The statement after these rows may already have changed the table. */
+        sql_column *const column = batch->schema == shape->schema
+                                       ? &shape->columns[shape->sources[slot]]
+                                       : sql_table_column(shape, batch->schema->columns[slot].name);
         const value *const values = row_batch_column(batch, slot);
         for (size_t row = 0; column && row < batch->row_count; row++)
             column->forms |= forms_of(&values[row], vendor, rows->chunk.lines.len > 0);

@@ -44,8 +44,9 @@ static bool is_command(sql_vendor vendor, slice head)
     if (head.ptr[0] == '\\')
         return true;
     /* The dump tool's warnings are often captured along with its output. */
-    return vendor == SQL_MYSQL && (sql_word_is(word, "delimiter") || sql_word_is(word, "warning") ||
-                                   slice_starts_with(head, slice_from_string("mysqldump: [W")));
+    return vendor == SQL_MYSQL &&
+           (slice_is_caseless(word, "delimiter") || slice_is_caseless(word, "warning") ||
+            slice_starts_with(head, slice_from_string("mysqldump: [W")));
 }
 
 static bool holds_insert(slice line)

@@ -95,6 +95,15 @@ static bool read_definition(sql_session *session, sql_table *table, error *err)
     return !sql_take(lexer, "inherits") || read_inherits(session, table, err);
 }
 
+static bool is_filled_by_query(sql_lexer *lexer)
+{
+    if (sql_is(lexer, "as"))
+        return true;
+    while (!sql_at_end(lexer) && !sql_is_any(lexer, "select insert"))
+        sql_skip_to_word(lexer);
+    return sql_is(lexer, "select");
+}
+
 bool sql_create_table(sql_session *session, const sql_relations *relations, error *err)
 {
     const bool only_if_absent = sql_take_condition(&session->lexer);
@@ -112,7 +121,7 @@ bool sql_create_table(sql_session *session, const sql_relations *relations, erro
         return false;
     if (!table->has_ddl)
         table->column_count = 0;
-    return !sql_is_any(&session->lexer, "as select") ||
+    return !is_filled_by_query(&session->lexer) ||
            sql_relations_allow_unread_rows(relations, session, table, "CREATE TABLE ... AS", err);
 }
 

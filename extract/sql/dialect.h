@@ -19,12 +19,12 @@ typedef struct {
     const source_options *options; /* of the relation whose row is being read; else the first's */
     arena statement;               /* emptied before each statement */
     bool one_table_per_file;       /* so a file can be left at its first unwanted row */
+    bool has_many_files;
 } sql_session;
 
 /* Every hook but read_value may be NULL. A hook's error gets its file and line from the script. */
 struct sql_dialect {
     sql_vendor vendor;
-    bool ddl_comes_first; /* every CREATE TABLE precedes every row */
 
     /* `state` starts as this many zeroed bytes. `close` frees what it points to. */
     size_t state_size;

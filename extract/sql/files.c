@@ -42,6 +42,7 @@ static bool next_file(sql_parts *parts, sql_session *session, sql_part *part, er
         return false;
     part->name = arena_string(&self->names, slice_from_string(input_name(self->in)));
     part->in = self->in;
+    session->has_many_files = self->count > 1;
     return apply_encoding(session, self->in, err);
 }
 

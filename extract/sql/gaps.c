@@ -56,7 +56,7 @@ static bool enter_live_comment(sql_lexer *self)
     const size_t version = length;
     while (length < version + 6 && isdigit(sql_window_byte(window, length)))
         length++;
-    if (sql_word_is(slice_of(window->at + version, length - version), "999999"))
+    if (slice_is_caseless(slice_of(window->at + version, length - version), "999999"))
         return false;
     window->at += length;
     self->in_live_comment = true;

@@ -6,8 +6,7 @@
 #ifndef EXTRACT_SQL_LEXER_H
 #define EXTRACT_SQL_LEXER_H
 
-#include <strings.h>
-
+#include "base/ascii.h"
 #include "extract/sql/types.h"
 #include "extract/sql/window.h"
 
@@ -88,18 +87,14 @@ static inline void sql_advance(sql_lexer *self)
         sql_resume(self);
 }
 
-/* Whether `text` is that word, in any letter case. */
-static inline bool sql_word_is(slice text, const char *word)
-{
-    return text.len == strlen(word) && !strncasecmp((const char *)text.ptr, word, text.len);
-}
+#define sql_word_is slice_is_caseless
 
-/* `words` are separated by single spaces. */
+/* Whether `text` is one of the words, in any letter case. Single spaces separate them. */
 bool sql_word_in(slice text, const char *words);
 
 static inline bool sql_is(const sql_lexer *self, const char *word)
 {
-    return self->kind == SQL_WORD && sql_word_is(self->text, word);
+    return self->kind == SQL_WORD && slice_is_caseless(self->text, word);
 }
 
 static inline bool sql_is_any(const sql_lexer *self, const char *words)

@@ -40,7 +40,6 @@ bool sql_pass_init(sql_pass *self, const sql_dialect *dialect, const source_requ
     self->insert = (sql_insert){.session = session, .relations = &self->relations};
     self->copy = (sql_copy){.session = session, .relations = &self->relations};
     pthread_mutex_init(&self->names_lock, NULL);
-    self->relations.ddl_comes_first = dialect->ddl_comes_first;
     self->relations.change_hint = dialect->change_hint ? dialect->change_hint : general_change_hint;
     return sql_relations_init(&self->relations, options, request->relation_count, err);
 }

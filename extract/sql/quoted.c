@@ -46,7 +46,7 @@ static void keep_code_point(sql_lexer *self, size_t digits)
     sql_window *const window = &self->window;
     uint32_t code;
     bool ok = take_number(window, 16, digits, &code) == digits;
-    if (code >> 10 == 0xd800 >> 10 && sql_word_is(sql_window_peek(window, 2), "\\u")) {
+    if (code >> 10 == 0xd800 >> 10 && slice_is_caseless(sql_window_peek(window, 2), "\\u")) {
         uint32_t low;
         window->at += 2;
         ok = ok && take_number(window, 16, 4, &low) == 4 && low >> 10 == 0xdc00 >> 10;

@@ -181,7 +181,7 @@ bool sql_relations_serve(const sql_relations *self, sql_tables *tables, sql_tabl
         sql_relation *const relation = &self->items[index];
         if (relation->is_served)
             continue;
-        if (!resolve(relation, tables, self->ddl_comes_first && table->has_ddl, err))
+        if (!resolve(relation, tables, tables->ddl_comes_first && table->has_ddl, err))
             return false;
         if (!is_within(table, relation->table))
             continue;

@@ -21,7 +21,6 @@ typedef struct {
     sql_relation *items;
     size_t count;
     bool is_catalog; /* then no rows are wanted, and no statement is refused */
-    bool ddl_comes_first;
     const char *change_hint;
     arena memory;
 } sql_relations;

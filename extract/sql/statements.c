@@ -90,8 +90,8 @@ static bool skip_stored_block(sql_lexer *lexer, uint64_t first_line, error *err)
         if (!sql_window_peek_line(&lexer->window, &line, &size))
             break;
         line = slice_trim(line);
-        hides_rows |= sql_word_is(sql_first_word(line), "insert");
-    } while (!sql_word_is(line, "/"));
+        hides_rows |= slice_is_caseless(sql_first_word(line), "insert");
+    } while (!slice_is_caseless(line, "/"));
     lexer->kind = SQL_END;
     if (size || !hides_rows)
         return true;
@@ -133,9 +133,12 @@ static bool read_create(sql_session *session, const sql_relations *relations, er
         return sql_create_table(session, relations, err);
     if (lexer->vendor == SQL_POSTGRES && sql_take(lexer, "domain"))
         return sql_create_domain(session, err);
-    if (lexer->vendor == SQL_ORACLE)
-        return !sql_is_any(lexer, "trigger procedure function package type library java") ||
-               skip_stored_block(lexer, line, err);
+    if (lexer->vendor == SQL_ORACLE) {
+        const bool is_stored = sql_take(lexer, "type")
+                                   ? sql_is(lexer, "body")
+                                   : sql_is_any(lexer, "trigger procedure function package java");
+        return !is_stored || skip_stored_block(lexer, line, err);
+    }
     static const char routines[] = "trigger procedure function event rule package";
     if (sql_is(lexer, "definer")) {
         while (!sql_at_end(lexer) && !sql_is_any(lexer, routines) && !sql_is(lexer, "view"))
@@ -169,8 +172,11 @@ static bool interpret(sql_session *session, const sql_relations *relations, erro
         return check_block(session, relations, true, err);
     if (sql_is_any(lexer, "rollback abort"))
         return sql_relations_allow_change(relations, session->tables.latest, "ROLLBACK", err);
-    if (sql_take(lexer, "commit") && lexer->kind == SQL_EOF)
-        lexer->kind = SQL_END;
+    /* Scripts written by hand often end with a COMMIT, and perhaps an EXIT, but no ";". */
+    if (sql_take(lexer, "commit")) {
+        sql_take_any(lexer, "exit quit");
+        lexer->kind = lexer->kind == SQL_EOF ? SQL_END : lexer->kind;
+    }
     return true;
 }
 

@@ -69,6 +69,7 @@ typedef struct {
     sql_table *latest;    /* the one that the latest INSERT or COPY named */
     const char *database; /* these two qualify names that lack them; either may be NULL */
     const char *schema;
+    bool ddl_comes_first; /* the script is known to declare all its tables before any row */
     sql_domain *domains;
     size_t domain_count;
     sql_table *buckets[SQL_TABLE_BUCKETS];

@@ -218,17 +218,15 @@ def test_mydumper_equals_the_live_read(hbload, mysql_database, flags):
 
 
 def test_mysql_outfile_equals_the_live_read(hbload, mysql_database):
-    """The file does not say which zone a TIMESTAMP is in, and BIT needs `+ 0` to be a number."""
+    """Under any character set but binary, the server writes "?" for the high bytes of a blob."""
     server = mysql_database.server
     columns = MARIADB_COLUMNS if server.is_mariadb else MYSQL_COLUMNS
-    fields = ", ".join(
-        f"{name} + 0" if column.declaration.startswith("bit") else name
-        for name, column in columns.items()
-    )
+    spellings = {"string": "convert({} using utf8mb4)", "uint64": "{} + 0"}
+    fields = ", ".join(spellings.get(c.type, "{}").format(name) for name, c in columns.items())
     path = server.folder / f"{mysql_database.name}.txt"
     mysql_database.sql(
         f"set time_zone = '-03:00'; select id, {fields} from every_type"
-        f" into outfile '{path}' character set utf8mb4"
+        f" into outfile '{path}' character set binary"
     )
     live = digests(hbload, mysql_database.uri, EVERY_TYPE)
     assert digests(hbload, path, EVERY_TYPE, declared(columns, "mysql_outfile")) == live

@@ -42,7 +42,7 @@ static void start_folder_file(sql_session *session, const char *path)
 {
     const char *const name = base_name(path);
     mysqldump_start_of_file(session, path);
-    session->one_table_per_file = true;
+    session->one_table_per_file = session->tables.ddl_comes_first = true;
     session->tables.schema =
         arena_string(&session->tables.memory, slice_of(name, strcspn(name, ".")));
 }
@@ -53,8 +53,7 @@ static void start_folder_file(sql_session *session, const char *path)
     .end_of_file = mysqldump_end_of_file
 
 static const sql_dialect script_dialect = {MYSQL_DIALECT, .start_of_file = mysqldump_start_of_file};
-static const sql_dialect folder_dialect = {MYSQL_DIALECT, .start_of_file = start_folder_file,
-                                           .ddl_comes_first = true};
+static const sql_dialect folder_dialect = {MYSQL_DIALECT, .start_of_file = start_folder_file};
 
 static bool is_mydumper_folder(const char *folder)
 {

@@ -196,6 +196,7 @@ static bool next_part(sql_parts *parts, sql_session *session, sql_part *part, er
     arena *const memory = &self->contents.memory;
     if (!self->gave_definitions) {
         self->gave_definitions = session->one_table_per_file = true;
+        session->tables.ddl_comes_first = true;
         sql_fix_encoding(session, session->options->encoding);
         part->name = arena_format(memory, "%s, definitions", self->name);
         part->preamble = buffer_slice(&self->contents.definitions);

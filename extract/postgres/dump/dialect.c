@@ -142,6 +142,7 @@ static void read_comment(sql_session *session, slice text)
     } else if (take_caseless(&text, "Dumped by pg_dump") ||
                take_caseless(&text, "Dumped from database")) {
         self->is_genuine = true;
+        session->tables.ddl_comes_first = !self->in_cluster && !session->has_many_files;
     }
 }
 
@@ -164,7 +165,6 @@ static bool check_markers(sql_session *session, error *err)
 
 const sql_dialect pg_dump_dialect = {
     .vendor = SQL_POSTGRES,
-    .ddl_comes_first = true,
     .state_size = sizeof(markers),
     .read_value = read_value,
     .statement = read_set,
