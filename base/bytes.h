@@ -136,7 +136,7 @@ static inline uint8_t *put_le64(uint8_t *out, uint64_t number)
 
 static inline uint8_t *put_varint(uint8_t *out, uint64_t number)
 {
-    for (; number >= 0x80; number >>= 7)
+    for (; __builtin_expect(number >= 0x80, 0); number >>= 7)
         *out++ = (uint8_t)(number | 0x80);
     *out++ = (uint8_t)number;
     return out;
@@ -144,13 +144,18 @@ static inline uint8_t *put_varint(uint8_t *out, uint64_t number)
 
 static inline size_t varint_size(uint64_t number)
 {
-    return ((size_t)(63 - __builtin_clzll(number | 1)) * 9 + 73) / 64;
+    return number < 0x80 ? 1 : (size_t)(70 - __builtin_clzll(number)) / 7;
 }
 
 /* For bytes that this process wrote. Returns the end of the varint. */
 static inline const uint8_t *get_varint(const uint8_t *in, uint64_t *number)
 {
-    uint64_t result = *in & 0x7f;
+    uint64_t result = *in;
+    if (result < 0x80) {
+        *number = result;
+        return in + 1;
+    }
+    result &= 0x7f;
     for (unsigned shift = 7; *in++ & 0x80; shift += 7)
         result |= (uint64_t)(*in & 0x7f) << shift;
     *number = result;

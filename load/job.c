@@ -35,7 +35,7 @@ static void rank_families(const job *self, table_plan *table)
     }
     for (size_t at = 0; at < count; at++) {
         family_plan *const family = &table->families[at];
-        table->framed_keys |= family->by_cell || family->rank;
+        table->keys.framed |= family->by_cell || family->rank;
         if (family->by_cell)
             family->rank = (uint8_t)at;
     }
@@ -67,7 +67,7 @@ static void plan_tables(job *self)
         table->stored = find_filled_table(self, spec->name);
         table->stores_empty_rows = table->stored && table->stored->has_empty_rows;
         table->mode = self->options->mode ? self->options->mode : spec->mode;
-        table->prefix_size = count > 1 ? sizeof(uint16_t) : 0;
+        table->keys = (key_style){(uint16_t)at, count > 1 ? sizeof(uint16_t) : 0, false};
         table->newest_marker = -1;
         table->families = arena_zeroed(&self->memory, spec->family_count, sizeof(family_plan));
         for (size_t family = 0; family < spec->family_count; family++)

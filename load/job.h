@@ -37,14 +37,20 @@ typedef struct {
     bool event_time;
 } family_plan;
 
+/* How a table's sort keys are made. */
+typedef struct {
+    uint16_t prefix;     /* the table's index */
+    uint8_t prefix_size; /* 0 if the mapping has only one */
+    bool framed;         /* they have more parts than the row */
+} key_style;
+
 typedef struct {
     const mapping_table *spec;
     size_t index;
     const stored_table *stored; /* NULL unless the store has cells of it */
     load_mode mode;             /* MODE_UNSET for a first load */
     family_plan *families;
-    size_t prefix_size; /* bytes of the table's index at the front of each sort key */
-    bool framed_keys;   /* a sort key has more parts than the row */
+    key_style keys;
     bool has_counters;
     int64_t newest_marker; /* no stored event-time marker is later; -1 if there is none */
     bool has_live_splits;

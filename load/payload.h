@@ -1,11 +1,11 @@
 /* What a sort record carries besides its key.
  *
- *   payload := tag:varint body reject_line? place place_size:u8
+ *   payload := tag:varint body reject_line? place
  *   tag     := entry << 4 | flags
  *   body    := (0:varint | size + 1:varint value)*       a whole row: each slot of the layout
  *            | slot:varint value                         one cell
  *   reject_line := text size:u32                         only under `on_duplicate: reject`
- *   place   := part:varint line:varint item:varint
+ *   place   := line:36 part:14 item:13 0:1 | line:u64 part:u32 item:u32 1:u8
  *
  * The tail is read from the end, and only when two records collide. A counter's value is 16 bytes,
  * so that whether a sum overflows does not depend on the order of adding. */
@@ -25,7 +25,7 @@ enum {
     TAG_ENTRY_SHIFT = 4,
 };
 
-enum { COUNTER_SUM_SIZE = 16 };
+enum { COUNTER_SUM_SIZE = 16, SHORT_PLACE_SIZE = 8, LONG_PLACE_SIZE = 17 };
 
 typedef struct {
     const entry_plan *entry;
@@ -36,29 +36,31 @@ typedef struct {
 
 static inline size_t payload_place_size(row_place place)
 {
-    return varint_size(place.part) + varint_size(place.line) + varint_size(place.item) + 1;
+    const bool fits = !(place.line >> 36 | place.part >> 14 | place.item >> 13);
+    return fits ? SHORT_PLACE_SIZE : LONG_PLACE_SIZE;
 }
 
 static inline void payload_put_place(uint8_t *out, row_place place)
 {
-    uint8_t *const end =
-        put_varint(put_varint(put_varint(out, place.part), place.line), place.item);
-    *end = (uint8_t)(end - out + 1);
+    if (payload_place_size(place) == SHORT_PLACE_SIZE)
+        put_be64(out, place.line << 28 | place.part << 14 | place.item << 1);
+    else
+        *put_be32(put_be32(put_be64(out, place.line), place.part), place.item) = 1;
 }
 
 static inline slice payload_without_place(slice bytes)
 {
-    return slice_of(bytes.ptr, bytes.len - bytes.ptr[bytes.len - 1]);
+    const bool is_long = bytes.ptr[bytes.len - 1] & 1;
+    return slice_of(bytes.ptr, bytes.len - (is_long ? LONG_PLACE_SIZE : SHORT_PLACE_SIZE));
 }
 
 static inline row_place payload_place(slice bytes)
 {
-    uint64_t part;
-    uint64_t line;
-    uint64_t item;
-    const uint8_t *const start = bytes.ptr + payload_without_place(bytes).len;
-    get_varint(get_varint(get_varint(start, &part), &line), &item);
-    return (row_place){line, (uint32_t)part, (uint32_t)item};
+    const slice place = slice_after(bytes, payload_without_place(bytes).len);
+    const uint64_t word = get_be64(place.ptr);
+    if (place.len == LONG_PLACE_SIZE)
+        return (row_place){word, get_be32(place.ptr + 8), get_be32(place.ptr + 12)};
+    return (row_place){word >> 28, word >> 14 & 0x3fff, word >> 1 & 0x1fff};
 }
 
 static inline payload payload_open(const job *owner, slice bytes)

@@ -11,6 +11,8 @@
 
 #include "load/job.h"
 
+enum { FRAME_GROUP = 8 };
+
 /* A key taken apart. It borrows from the key or from its own buffers. A zeroed one is ready. */
 typedef struct {
     slice row;
@@ -20,31 +22,47 @@ typedef struct {
     buffer unframed[2];
 } sort_key;
 
-size_t sort_key_framed_size(const table_plan *table, size_t family, const cell *first);
-uint8_t *sort_key_put_framed(uint8_t *out, const table_plan *table, size_t family,
-                             const cell *first);
+uint8_t *sort_key_put_framed(uint8_t *out, slice bytes);
 void sort_key_parse_framed(sort_key *self, const table_plan *table, slice key);
 
-/* `first` gives the row, and where the family needs them the qualifier and timestamp. */
-static inline size_t sort_key_size(const table_plan *table, size_t family, const cell *first)
+static inline size_t sort_key_framed_size(size_t len)
 {
-    return table->prefix_size +
-           (table->framed_keys ? sort_key_framed_size(table, family, first) : first->row.len);
+    return (len ? (len + FRAME_GROUP - 1) / FRAME_GROUP : 1) * (FRAME_GROUP + 1);
 }
 
-static inline uint8_t *sort_key_put(uint8_t *out, const table_plan *table, size_t family,
-                                    const cell *first)
+/* `first` gives the row, and where the family needs them the qualifier and timestamp. */
+static inline size_t sort_key_size(key_style style, const family_plan *family, cell first)
 {
-    if (table->prefix_size)
-        out = put_be16(out, (uint16_t)table->index);
-    return table->framed_keys ? sort_key_put_framed(out, table, family, first)
-                              : put_slice(out, first->row);
+    if (!style.framed)
+        return style.prefix_size + first.row.len;
+    return style.prefix_size + sort_key_framed_size(first.row.len) + 1 +
+           (family->by_cell ? sort_key_framed_size(first.qualifier.len) : 0) +
+           (family->event_time ? sizeof first.timestamp : 0);
+}
+
+static inline uint8_t *sort_key_put_row(uint8_t *out, key_style style, slice row)
+{
+    if (style.prefix_size)
+        out = put_be16(out, style.prefix);
+    return style.framed ? sort_key_put_framed(out, row) : put_slice(out, row);
+}
+
+static inline uint8_t *sort_key_put(uint8_t *out, key_style style, const family_plan *family,
+                                    cell first)
+{
+    out = sort_key_put_row(out, style, first.row);
+    if (!style.framed)
+        return out;
+    *out++ = family->rank;
+    if (family->by_cell)
+        out = sort_key_put_framed(out, first.qualifier);
+    return family->event_time ? put_be64(out, (uint64_t)(INT64_MAX - first.timestamp)) : out;
 }
 
 static inline void sort_key_parse(sort_key *self, const table_plan *table, slice key)
 {
-    key = slice_after(key, table->prefix_size);
-    if (table->framed_keys) {
+    key = slice_after(key, table->keys.prefix_size);
+    if (table->keys.framed) {
         sort_key_parse_framed(self, table, key);
     } else {
         self->row = key;
@@ -54,7 +72,7 @@ static inline void sort_key_parse(sort_key *self, const table_plan *table, slice
 
 static inline table_plan *sort_key_table(const job *owner, slice key)
 {
-    return &owner->tables[owner->tables[0].prefix_size ? get_be16(key.ptr) : 0];
+    return &owner->tables[owner->tables[0].keys.prefix_size ? get_be16(key.ptr) : 0];
 }
 
 /* A key above all those of earlier tables and rows, and not above any of this row's. */

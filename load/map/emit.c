@@ -4,30 +4,33 @@
 #include "load/rejects.h"
 #include "load/sort_key.h"
 
+/* Holds copies of all that each row needs: the compiler must assume that writing a record's bytes
+ * changes whatever is reached through a pointer, and would fetch it all again and again. */
 typedef struct {
     const entry_plan *entry;
-    const mapped_entry *mapped;
-    sort_area *area;
+    key_style keys;
+    mapped_entry mapped;
+    size_t mapped_count;
+    uint64_t tag;
+    bool carries_line;
+    sort_area area;
     size_t row;
     row_place place;
-    bool carries_line;
-    buffer reject_line;
+    slice reject_line;
 } emitter;
 
 /* Writes all of a record but its body, and returns where that goes. */
-static inline uint8_t *start_record(const emitter *self, size_t family, const cell *first,
+static inline uint8_t *start_record(emitter *self, const family_plan *family, cell first,
                                     unsigned flags, size_t body_size)
 {
-    const table_plan *const table = self->entry->table;
-    const uint64_t tag = self->entry->index << TAG_ENTRY_SHIFT | flags;
+    const uint64_t tag = self->tag | flags;
     const size_t line_size = self->carries_line ? self->reject_line.len + sizeof(uint32_t) : 0;
     uint8_t *const key =
-        area_add(self->area, sort_key_size(table, family, first),
+        area_add(&self->area, sort_key_size(self->keys, family, first),
                  varint_size(tag) + body_size + line_size + payload_place_size(self->place));
-    uint8_t *const body = put_varint(sort_key_put(key, table, family, first), tag);
+    uint8_t *const body = put_varint(sort_key_put(key, self->keys, family, first), tag);
     if (self->carries_line)
-        put_be32(put_slice(body + body_size, buffer_slice(&self->reject_line)),
-                 (uint32_t)self->reject_line.len);
+        put_be32(put_slice(body + body_size, self->reject_line), (uint32_t)self->reject_line.len);
     payload_put_place(body + body_size + line_size, self->place);
     return body;
 }
@@ -42,12 +45,12 @@ static inline unsigned flags_of_row(const entry_plan *entry, bool deletes, bool 
            (entry->spec->skip_empty_rows ? TAG_COUNTED_FILTERED : TAG_COUNTED_LOADED);
 }
 
-static inline unsigned emit_whole_row(const emitter *self, bool deletes)
+static inline unsigned emit_whole_row(emitter *self, const family_plan *family, bool deletes)
 {
     const entry_plan *const entry = self->entry;
-    const slice *const *const values = self->mapped->values;
+    const slice *const *const values = self->mapped.values;
     const size_t row = self->row;
-    const size_t slots = deletes ? 0 : entry->mapped_count;
+    const size_t slots = deletes ? 0 : self->mapped_count;
     size_t body_size = 0;
     bool has_value = false;
     for (size_t slot = 0; slot < slots; slot++) {
@@ -56,9 +59,8 @@ static inline unsigned emit_whole_row(const emitter *self, bool deletes)
         has_value |= bytes.ptr != NULL;
     }
     const unsigned flags = flags_of_row(entry, deletes, has_value);
-    cell first;
-    first.row = self->mapped->keys[row];
-    uint8_t *out = start_record(self, entry->spec->families[0], &first, flags, body_size);
+    uint8_t *out =
+        start_record(self, family, (cell){.row = self->mapped.keys[row]}, flags, body_size);
     for (size_t slot = 0; slot < slots; slot++) {
         const slice bytes = values[slot][row];
         out = bytes.ptr ? put_slice(put_varint(out, bytes.len + 1), bytes) : put_varint(out, 0);
@@ -66,10 +68,10 @@ static inline unsigned emit_whole_row(const emitter *self, bool deletes)
     return flags;
 }
 
-static void emit_cell(const emitter *self, size_t index, unsigned flags, slice bytes)
+static void emit_cell(emitter *self, size_t index, unsigned flags, slice bytes)
 {
     const slot_plan *const slot = &self->entry->slots[index];
-    const mapped_entry *const mapped = self->mapped;
+    const mapped_entry *const mapped = &self->mapped;
     const cell first = {
         .row = mapped->keys[self->row],
         .qualifier =
@@ -84,8 +86,8 @@ static void emit_cell(const emitter *self, size_t index, unsigned flags, slice b
     }
     if (index != self->entry->counted_slot)
         flags &= ~(unsigned)TAG_COUNTED;
-    uint8_t *const body =
-        start_record(self, slot->family, &first, flags, varint_size(index) + bytes.len);
+    uint8_t *const body = start_record(self, &self->entry->table->families[slot->family], first,
+                                       flags, varint_size(index) + bytes.len);
     put_slice(put_varint(body, index), bytes);
 }
 
@@ -99,12 +101,12 @@ static bool needs_empty_slot(const entry_plan *entry)
 }
 
 /* NULL cells get records too, so that duplicates meet in every slot and never blend. */
-static unsigned emit_cells(const emitter *self, bool deletes)
+static unsigned emit_cells(emitter *self, bool deletes)
 {
     const entry_plan *const entry = self->entry;
     bool has_value = false;
     for (size_t slot = 0; !deletes && slot < entry->mapped_count; slot++)
-        has_value |= self->mapped->values[slot][self->row].ptr != NULL;
+        has_value |= self->mapped.values[slot][self->row].ptr != NULL;
     const unsigned row_flags = flags_of_row(entry, deletes, has_value);
     const unsigned flags = row_flags & ~(unsigned)TAG_NO_VALUE;
     const slice none = {0};
@@ -117,7 +119,7 @@ static unsigned emit_cells(const emitter *self, bool deletes)
                 emit_cell(self, at, flags | TAG_NO_VALUE, none);
             continue;
         }
-        const slice bytes = deletes ? none : self->mapped->values[slot->mapped][self->row];
+        const slice bytes = deletes ? none : self->mapped.values[slot->mapped][self->row];
         if (bytes.ptr)
             emit_cell(self, at, flags, bytes);
         /* Deleting one row of a wide family leaves what it shares with its siblings. */
@@ -127,32 +129,54 @@ static unsigned emit_cells(const emitter *self, bool deletes)
     return row_flags;
 }
 
-void emit_rows(const entry_plan *entry, const row_batch *batch, const mapped_entry *mapped,
-               const uint8_t *excluded, sort_area *area, row_counts *counts)
+static inline void emit_batch(emitter *self, const row_batch *batch, const uint8_t *excluded,
+                              bool by_cell, row_counts *counts)
+{
+    const entry_plan *const entry = self->entry;
+    const family_plan *const first_family = &entry->table->families[entry->spec->families[0]];
+    const row_place *const places = batch->places;
+    const size_t row_count = batch->row_count;
+    uint64_t counted[TAG_COUNTED + 1] = {0};
+    buffer line = {0};
+    for (size_t row = 0; row < row_count; row++) {
+        const row_fate fate = self->mapped.fates[row];
+        if (excluded[row] || fate == ROW_FILTERED) {
+            counted[TAG_COUNTED_FILTERED] += !excluded[row];
+            continue;
+        }
+        self->row = row;
+        self->place = places[row];
+        if (self->carries_line) {
+            line.len = 0;
+            rejects_format_row(entry->source, batch, row, &line);
+            self->reject_line = buffer_slice(&line);
+        }
+        const unsigned flags = by_cell ? emit_cells(self, fate == ROW_DELETE)
+                                       : emit_whole_row(self, first_family, fate == ROW_DELETE);
+        counted[flags & TAG_COUNTED]++;
+    }
+    for (unsigned kind = TAG_COUNTED_LOADED; kind <= TAG_COUNTED; kind++) {
+        counts->read += counted[kind];
+        *tag_count(counts, kind) += counted[kind];
+    }
+    buffer_free(&line);
+}
+
+__attribute__((flatten)) void emit_rows(const entry_plan *entry, const row_batch *batch,
+                                        const mapped_entry *mapped, const uint8_t *excluded,
+                                        sort_area *area, row_counts *counts)
 {
     emitter self = {.entry = entry,
-                    .mapped = mapped,
-                    .area = area,
-                    .carries_line = entry->spec->on_duplicate == DUPLICATE_REJECT};
-    row_counts added = {0};
-    for (size_t row = 0; row < batch->row_count; row++) {
-        if (excluded[row])
-            continue;
-        added.read++;
-        if (mapped->fates[row] == ROW_FILTERED) {
-            added.filtered++;
-            continue;
-        }
-        self.row = row;
-        self.place = batch->places[row];
-        if (self.carries_line) {
-            self.reject_line.len = 0;
-            rejects_format_row(entry->source, batch, row, &self.reject_line);
-        }
-        const bool deletes = mapped->fates[row] == ROW_DELETE;
-        ++*tag_count(&added,
-                     entry->by_cell ? emit_cells(&self, deletes) : emit_whole_row(&self, deletes));
-    }
-    row_counts_add(counts, &added);
-    buffer_free(&self.reject_line);
+                    .keys = entry->table->keys,
+                    .mapped = *mapped,
+                    .mapped_count = entry->mapped_count,
+                    .tag = entry->index << TAG_ENTRY_SHIFT,
+                    .carries_line = entry->spec->on_duplicate == DUPLICATE_REJECT,
+                    .area = *area};
+    /* Each call is compiled apart; the first, the usual case, loses most of its branches. */
+    if (!self.keys.framed && !self.carries_line)
+        emit_batch(&self, batch, excluded, false, counts);
+    else
+        emit_batch(&self, batch, excluded, entry->by_cell, counts);
+    *area = self.area;
 }

@@ -90,7 +90,8 @@ static bool upsert_cell(change_writer *self, const wanted_cell *wanted, error *e
             write_marker(self, wanted->family, &wanted->cell, wanted->cell.timestamp, err));
 }
 
-static bool write_records(change_writer *self, const sort_area *sorted, error *err)
+__attribute__((flatten)) static bool write_records(change_writer *self, const sort_area *sorted,
+                                                   error *err)
 {
     const bool upserts = self->table->mode == MODE_UPSERT;
     for (size_t at = 0; at < sorted->count; at++) {

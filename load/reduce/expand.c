@@ -79,15 +79,15 @@ bool expand_record(expander *self, record item, wanted_cell **cells, size_t *cou
     const entry_plan *const entry = parts.entry;
     if (entry != self->entry)
         lay_out(self, entry);
-    if (entry->table->framed_keys)
+    if (entry->table->keys.framed)
         sort_key_parse(&self->key, entry->table, item.key);
     if (entry->by_cell) {
         *count = 1;
         return expand_cell(self, &parts, cells, err);
     }
     expand_row(self, &parts,
-               entry->table->framed_keys ? self->key.row
-                                         : slice_after(item.key, entry->table->prefix_size));
+               entry->table->keys.framed ? self->key.row
+                                         : slice_after(item.key, entry->table->keys.prefix_size));
     *cells = self->cells;
     *count = entry->slot_count;
     return true;

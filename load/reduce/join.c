@@ -116,7 +116,7 @@ static bool head_precedes(const join *self, size_t family, const bound *edge)
     const family_stream *const stream = &self->streams[family];
     const family_plan *const plan = &self->table->families[family];
     const int order = slice_compare(stream->head->row, edge->key.row);
-    if (order || !edge->at_record || !self->table->framed_keys)
+    if (order || !edge->at_record || !self->table->keys.framed)
         return order < 0;
     if (plan->rank != edge->key.rank)
         return plan->rank < edge->key.rank;
@@ -132,10 +132,10 @@ static bool seek_stream(join *self, size_t family, error *err)
     if (!stream->cells)
         return true;
     cell key = cell_first_on_row(lower->key.row);
-    if (lower->at_record && self->table->framed_keys && plan->rank == lower->key.rank) {
+    if (lower->at_record && self->table->keys.framed && plan->rank == lower->key.rank) {
         key.family = plan->name;
         key.qualifier = lower->key.qualifier;
-    } else if (lower->at_record && self->table->framed_keys && plan->rank < lower->key.rank) {
+    } else if (lower->at_record && self->table->keys.framed && plan->rank < lower->key.rank) {
         buffer_assign(&self->row, key.row); /* past the whole row, which may be a giant */
         buffer_append_byte(&self->row, 0);
         key.row = buffer_slice(&self->row);
@@ -252,7 +252,7 @@ static bool join_records(join *self, const sort_area *sorted, error *err)
             continue;
         const slice row = cells[0].cell.row;
         const bool same_row =
-            self->table->framed_keys && slice_equal(row, buffer_slice(&self->row));
+            self->table->keys.framed && slice_equal(row, buffer_slice(&self->row));
         if (!same_row && !move_to_row(self, row, err))
             return false;
         for (size_t index = 0; index < count; index++)

@@ -30,15 +30,14 @@ void area_clear(sort_area *self)
     }
 }
 
-void area_grow(sort_area *self, size_t needed)
+sort_area area_grown(sort_area self, size_t needed)
 {
-    sort_area larger = *self;
+    sort_area larger = self;
     larger.capacity = round_to_word(needed + needed / 8);
-    larger.bytes = pages_grow(self->bytes, self->capacity, larger.capacity);
-    self->bytes = larger.bytes;
-    memmove(area_offsets_end(&larger) - self->count, area_offsets_end(self) - self->count,
-            self->count * sizeof(uint64_t));
-    *self = larger;
+    self.bytes = larger.bytes = pages_grow(self.bytes, self.capacity, larger.capacity);
+    memmove(area_offsets_end(&larger) - self.count, area_offsets_end(&self) - self.count,
+            self.count * sizeof(uint64_t));
+    return larger;
 }
 
 static bool combine_equal(sort_area *self, const combiner *duplicates, size_t worker, error *err)

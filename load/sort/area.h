@@ -22,7 +22,8 @@ void area_init(sort_area *self, size_t capacity);
 void area_free(sort_area *self); /* accepts a zeroed one */
 /* Also gives back whatever a giant record made it grow by. */
 void area_clear(sort_area *self);
-void area_grow(sort_area *self, size_t needed);
+/* By value, so that a caller's area can stay in registers. */
+sort_area area_grown(sort_area self, size_t needed);
 
 /* Sorts, and leaves one record for each key. Nothing may be added until the area is cleared. */
 bool area_sort(sort_area *self, const combiner *duplicates, size_t worker, error *err);
@@ -37,7 +38,7 @@ static inline uint8_t *area_take(sort_area *self, size_t size, size_t count)
 {
     const size_t needed = area_used(self) + size + count * AREA_RECORD_COST;
     if (needed > self->capacity)
-        area_grow(self, needed);
+        *self = area_grown(*self, needed);
     self->len += size;
     return self->bytes + self->len - size;
 }

@@ -7,13 +7,12 @@
 #include "base/memory.h"
 
 enum {
-    WINDOW_WORDS = 3,
+    WINDOW_WORDS = 4,
     WINDOW_BYTES = WINDOW_WORDS * 8,
     FIELDS_MAX = 12,
     FIELD_GAP = 4, /* fewer constant bits than this are not worth a field of their own */
     DIGIT_BITS_MAX = 11,
     INSERTION_MAX = 24,
-    PREFETCH_AHEAD = 12,
 };
 
 typedef struct {
@@ -24,16 +23,18 @@ typedef struct {
     uint32_t counts[2][1 << DIGIT_BITS_MAX];
 } sorter;
 
+typedef uint64_t half_window __attribute__((vector_size(WINDOW_BYTES / 2)));
+
 typedef struct {
     uint64_t varying[WINDOW_WORDS];
     size_t shortest;
     size_t longest;
 } survey;
 
-/* A stretch of bits in one word of the window, and how it is rotated into the prefix. */
+/* A stretch of bits in one word of the key, and how it is rotated into the prefix. */
 typedef struct {
     uint64_t mask;
-    unsigned word;
+    size_t at; /* where its word starts in the key */
     unsigned rotation;
 } bit_field;
 
@@ -154,27 +155,44 @@ static void sort_prefixes(sorter *self, uint64_t *entries, uint64_t *scratch, si
     }
 }
 
+/* The key's bytes from `depth` on, as zeros past its end. */
+static inline void read_window(slice key, size_t depth, half_window *window)
+{
+    static const uint64_t masks[2 * WINDOW_WORDS] = {UINT64_MAX, UINT64_MAX, UINT64_MAX,
+                                                     UINT64_MAX};
+    const slice rest = slice_after(key, size_min(depth, key.len));
+    const uint8_t *const mask =
+        (const uint8_t *)masks + WINDOW_BYTES - size_min(rest.len, WINDOW_BYTES);
+    for (size_t half = 0; half < 2; half++) {
+        half_window kept;
+        memcpy(&window[half], rest.ptr + half * sizeof kept, sizeof kept);
+        memcpy(&kept, mask + half * sizeof kept, sizeof kept);
+        window[half] &= kept;
+    }
+}
+
 static survey survey_keys(const sorter *self, const uint64_t *entries, size_t count, size_t depth)
 {
-    const slice first = key_of(self, entries[0]);
-    const uint64_t reference[WINDOW_WORDS] = {key_word(first, depth), key_word(first, depth + 8),
-                                              key_word(first, depth + 16)};
-    survey found = {.shortest = first.len, .longest = first.len};
-    for (size_t at = 1; at < count; at++) {
-        if (at + PREFETCH_AHEAD < count)
-            __builtin_prefetch(self->base + (entries[at + PREFETCH_AHEAD] & self->offset_mask));
+    half_window reference[2];
+    half_window varying[2] = {0};
+    read_window(key_of(self, entries[0]), depth, reference);
+    survey found = {.shortest = SIZE_MAX};
+    for (size_t at = 0; at < count; at++) {
         const slice key = key_of(self, entries[at]);
-        found.varying[0] |= key_word(key, depth) ^ reference[0];
-        found.varying[1] |= key_word(key, depth + 8) ^ reference[1];
-        found.varying[2] |= key_word(key, depth + 16) ^ reference[2];
+        half_window window[2];
+        read_window(key, depth, window);
+        varying[0] |= window[0] ^ reference[0];
+        varying[1] |= window[1] ^ reference[1];
         found.shortest = size_min(found.shortest, key.len);
         found.longest = size_max(found.longest, key.len);
     }
+    for (size_t word = 0; word < WINDOW_WORDS; word++)
+        found.varying[word] = be64toh(varying[word / 2][word % 2]);
     return found;
 }
 
 /* Picks the leading stretches of varying bits. `*end` falls from 64 by their total width. */
-static size_t choose_fields(const sorter *self, const survey *keys, bit_field *fields,
+static size_t choose_fields(const sorter *self, const survey *keys, size_t depth, bit_field *fields,
                             unsigned *end)
 {
     size_t count = 0;
@@ -187,7 +205,7 @@ static size_t choose_fields(const sorter *self, const survey *keys, bit_field *f
             while (width < *end - self->prefix_bottom && aligned << width >> (64 - FIELD_GAP))
                 width++;
             const uint64_t mask = ~(UINT64_MAX >> width) >> skipped;
-            fields[count++] = (bit_field){mask, word, (*end + skipped) % 64};
+            fields[count++] = (bit_field){mask, depth + word * 8, (*end + skipped) % 64};
             *end -= width;
             rest &= ~mask;
         }
@@ -195,18 +213,16 @@ static size_t choose_fields(const sorter *self, const survey *keys, bit_field *f
     return count;
 }
 
-static void pack_prefixes(const sorter *self, uint64_t *entries, size_t count, size_t depth,
-                          const bit_field *fields, size_t field_count)
+static inline void pack_prefixes(const sorter *self, uint64_t *restrict entries, size_t count,
+                                 const bit_field *fields, size_t field_count, bool any_key_is_short)
 {
-    const unsigned last_word = fields[field_count - 1].word;
     for (size_t at = 0; at < count; at++) {
         const slice key = key_of(self, entries[at]);
-        const uint64_t words[WINDOW_WORDS] = {key_word(key, depth),
-                                              last_word > 0 ? key_word(key, depth + 8) : 0,
-                                              last_word > 1 ? key_word(key, depth + 16) : 0};
         uint64_t entry = entries[at] & self->offset_mask;
         for (const bit_field *field = fields; field < fields + field_count; field++) {
-            const uint64_t bits = words[field->word] & field->mask;
+            const uint64_t word =
+                any_key_is_short ? key_word(key, field->at) : get_be64(key.ptr + field->at);
+            const uint64_t bits = word & field->mask;
             entry |= bits << field->rotation | bits >> (-field->rotation & 63);
         }
         entries[at] = entry;
@@ -236,11 +252,15 @@ static void sort_keys(sorter *self, uint64_t *entries, uint64_t *scratch, size_t
         const survey keys = survey_keys(self, entries, count, depth);
         bit_field fields[FIELDS_MAX];
         unsigned end = 64;
-        const size_t field_count = choose_fields(self, &keys, fields, &end);
+        const size_t field_count = choose_fields(self, &keys, depth, fields, &end);
         if (field_count) {
-            pack_prefixes(self, entries, count, depth, fields, field_count);
-            const size_t agreed = fields[0].word * 8 + (size_t)__builtin_clzll(fields[0].mask) / 8;
-            sort_prefixes(self, entries, scratch, count, 64, end, depth + agreed);
+            const bit_field *const last = &fields[field_count - 1];
+            if (keys.shortest >= last->at + 8 - (size_t)__builtin_ctzll(last->mask) / 8)
+                pack_prefixes(self, entries, count, fields, field_count, false);
+            else
+                pack_prefixes(self, entries, count, fields, field_count, true);
+            const size_t agreed = fields[0].at + (size_t)__builtin_clzll(fields[0].mask) / 8;
+            sort_prefixes(self, entries, scratch, count, 64, end, agreed);
             return;
         }
         if (keys.longest <= depth + WINDOW_BYTES) {
