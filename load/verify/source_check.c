@@ -130,7 +130,8 @@ static bool compare_runs(job *owner, mapped_source *mapped, differences *found, 
 bool source_check(job *owner, differences *found, error *err)
 {
     mapped_source mapped = {0};
-    const bool ok = map_source(owner, &mapped, err) && compare_runs(owner, &mapped, found, err);
+    const bool ok = map_source(owner, &mapped, err) && compare_runs(owner, &mapped, found, err) &&
+                    rejects_finish(mapped.rejected, err);
     mapped_source_free(&mapped);
     job_total_counts(owner);
     return ok;
