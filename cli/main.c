@@ -18,7 +18,6 @@
 
 #pragma weak init_command
 #pragma weak check_command
-#pragma weak verify_command
 #pragma weak scan_command
 #pragma weak get_command
 #pragma weak publish_command
