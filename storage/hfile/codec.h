@@ -6,9 +6,17 @@
 #include "base/buffer.h"
 #include "storage/cell.h"
 
+/* What the last few of a stream of like payloads have shown. Zeroed, it knows nothing. */
+typedef struct {
+    unsigned payloads_left; /* until it is learned again */
+    size_t period;          /* 0 if periodic.h did worse than libzstd */
+    double ratio;           /* libzstd's */
+} codec_history;
+
 typedef struct {
     compression_kind kind;
-    int level; /* 0, or within compression_levels */
+    int level;              /* 0, or within compression_levels */
+    codec_history *history; /* may be NULL */
 } codec;
 
 /* Appends to `out`. */

@@ -16,7 +16,7 @@ hfile_segment *hfile_segment_open(const family_settings *family)
     if (!family->block_size)
         self->family.block_size = DEFAULT_BLOCK_SIZE;
     self->bloom.kind = family->bloom;
-    self->bloom.compression = (codec){family->compression, family->level};
+    self->bloom.compression = (codec){family->compression, family->level, NULL};
     segment_clear(self);
     return self;
 }
@@ -45,7 +45,7 @@ static bool build_block(hfile_segment *self, error *err)
     self->pending.len = 0;
     const family_settings *const family = &self->family;
     return block_run_add(&self->data, encoding_block_type(family->encoding),
-                         (codec){family->compression, family->level},
+                         (codec){family->compression, family->level, &self->history},
                          encoding_apply(family->encoding, cells, &self->encoded), key, err);
 }
 

@@ -13,6 +13,7 @@ struct hfile_segment {
     block_run data;   /* the first entry has the whole key of the first cell */
     buffer built_key; /* the last in `data` */
     tally cells;      /* likewise */
+    codec_history history;
     bloom_builder bloom;
     buffer index_key;
     buffer encoded;

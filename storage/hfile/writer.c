@@ -40,7 +40,7 @@ hfile_writer *hfile_writer_open(const char *path, const family_settings *family,
     self->family.name = NULL;
     self->created_ms = created_ms;
     self->sink.out = out;
-    self->sink.compression = (codec){family->compression, family->level};
+    self->sink.compression = (codec){family->compression, family->level, NULL};
     self->index.node_size = size_min(block_size / 2, INDEX_NODE_SIZE_MAX);
     self->cells = tally_empty();
     return self;
