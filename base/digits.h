@@ -56,21 +56,28 @@ static inline bool bytes_are_decimal(uint64_t word)
     return !((word | (word + 0x7676767676767676U)) & 0x8080808080808080U);
 }
 
+/* Eight digit values, the first in the lowest byte. */
+static inline uint64_t join_eight_digits(uint64_t word)
+{
+    const uint64_t pairs = (word * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ffU;
+    const uint64_t fours = (pairs * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffffU;
+    return (fours * (UINT64_C(10000) << 32 | 1)) >> 32;
+}
+
 /* From 1 to 8 digits. Overlapping loads line them up at the top of one word. */
 static inline bool parse_short_digits(const uint8_t *text, size_t len, uint64_t *number)
 {
-    uint64_t word;
-    if (len >= 4) {
-        word = (uint64_t)(get_le32(text) ^ 0x30303030U) << (64 - 8 * len) |
-               (uint64_t)(get_le32(text + len - 4) ^ 0x30303030U) << 32;
-    } else {
-        word = (uint64_t)(text[0] ^ 0x30U) | (uint64_t)(text[len / 2] ^ 0x30U) << 8 |
-               (uint64_t)(text[len - 1] ^ 0x30U) << 16;
-        word <<= 64 - 8 * len;
+    if (len < 4) {
+        static const uint8_t weights[4][2] = {{0, 0}, {0, 0}, {10, 0}, {100, 10}};
+        const uint64_t first = text[0] ^ 0x30U;
+        const uint64_t middle = text[len / 2] ^ 0x30U;
+        const uint64_t last = text[len - 1] ^ 0x30U;
+        *number = first * weights[len][0] + middle * weights[len][1] + last;
+        return ((first + 6) | (middle + 6) | (last + 6)) < 16;
     }
-    const uint64_t pairs = (word * (10 << 8 | 1)) >> 8 & 0x00ff00ff00ff00ffU;
-    const uint64_t fours = (pairs * (100 << 16 | 1)) >> 16 & 0x0000ffff0000ffffU;
-    *number = (fours * (UINT64_C(10000) << 32 | 1)) >> 32;
+    const uint64_t word = (uint64_t)(get_le32(text) ^ 0x30303030U) << (64 - 8 * len) |
+                          (uint64_t)(get_le32(text + len - 4) ^ 0x30303030U) << 32;
+    *number = join_eight_digits(word);
     return bytes_are_decimal(word);
 }
 
@@ -81,7 +88,10 @@ static inline bool parse_digits(const uint8_t *text, size_t len, uint64_t *numbe
 {
     if (len - 1 < 8)
         return parse_short_digits(text, len, number);
-    return parse_long_digits(text, len, number);
+    uint64_t wide; /* apart, so that the caller's number can stay in a register */
+    const bool ok = parse_long_digits(text, len, &wide);
+    *number = wide;
+    return ok;
 }
 
 #endif

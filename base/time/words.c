@@ -136,6 +136,9 @@ day_half take_day_half(slice *in)
 {
     if (slice_first(*in) < 'A')
         return HALF_NONE;
+    /* The usual case, quickly. */
+    if (in->len == 2 && (take_caseless(in, "am") || take_caseless(in, "pm")))
+        return ascii_upper(in->ptr[-2]) == 'A' ? HALF_AM : HALF_PM;
     if (take_any_word(in, "am a.m. vorm. 上午 午前 오전") || take_caseless(in, "a. m."))
         return HALF_AM;
     if (take_any_word(in, "pm p.m. nachm. 下午 午後 오후") || take_caseless(in, "p. m."))

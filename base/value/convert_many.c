@@ -54,43 +54,59 @@ INLINE bool integer_shortcut(shortcuts *self, value in, value *out)
     return true;
 }
 
-/* Where the mark is, or `len`. */
-INLINE size_t find_mark(const uint8_t *text, size_t len, uint8_t mark)
+/* From 8 to 16 bytes with the mark in the first 8, and at most 8 digits after it: two loads hold
+ * the two parts. */
+INLINE bool read_short_fixed(const uint8_t *text, size_t len, uint8_t mark, uint64_t *digits,
+                             size_t *places)
 {
-    size_t at = 0;
-    if (len >= 8) {
-        const uint64_t word = get_le64(text) ^ (0x0101010101010101U * mark);
-        const uint64_t zeros = (word - 0x0101010101010101U) & ~word & 0x8080808080808080U;
-        if (zeros)
-            return (size_t)__builtin_ctzll(zeros) / 8;
-        at = 8;
-    }
-    while (at < len && text[at] != mark)
-        at++;
-    return at;
+    const uint64_t head = get_le64(text) ^ 0x3030303030303030U;
+    const uint64_t others = (head | (head + 0x7676767676767676U)) & 0x8080808080808080U;
+    if (!others)
+        return false;
+    const size_t whole = (size_t)__builtin_ctzll(others) / 8;
+    *places = len - whole - 1;
+    if (text[whole] != mark || !whole || *places - 1 >= 8)
+        return false;
+    const uint64_t fraction =
+        (get_le64(text + len - 8) ^ 0x3030303030303030U) & UINT64_MAX << (64 - 8 * *places);
+    *digits = join_eight_digits(head << (64 - 8 * whole)) * powers_of_ten[*places] +
+              join_eight_digits(fraction);
+    return bytes_are_decimal(fraction);
+}
+
+INLINE bool read_fixed(const uint8_t *text, size_t len, uint8_t mark, uint64_t *digits,
+                       size_t *places)
+{
+    if (len >= 8 && read_short_fixed(text, len, mark, digits, places))
+        return true;
+    if (len > DIGITS_SAFE + 1)
+        return false;
+    size_t whole = 0;
+    while (whole < len && text[whole] != mark)
+        whole++;
+    *places = whole < len ? len - whole - 1 : 0;
+    uint64_t fraction = 0;
+    if (!parse_digits(text, whole, digits) ||
+        (*places && !parse_digits(text + whole + 1, *places, &fraction)))
+        return false;
+    *digits = *digits * powers_of_ten[*places] + fraction;
+    return true;
 }
 
 INLINE bool double_shortcut(shortcuts *self, value in, value *out)
 {
-    if (in.form == VALUE_FLOAT64 && !isnan(in.f)) {
+    if (!is_numeric_text(in)) {
+        if (in.form != VALUE_FLOAT64 || isnan(in.f))
+            return false;
         *out = in;
         return true;
     }
-    if (!is_numeric_text(in))
-        return false;
     const bool negative = in.ptr[0] == '-';
-    const uint8_t *const text = in.ptr + negative;
-    const size_t len = in.len - negative;
-    if (len > DIGITS_SAFE + 1)
-        return false;
-    const size_t whole = find_mark(text, len, in.form == VALUE_TEXT ? self->mark : '.');
-    const size_t places = whole < len ? len - whole - 1 : 0;
     uint64_t digits;
-    uint64_t fraction = 0;
-    if (!parse_digits(text, whole, &digits) ||
-        (places && !parse_digits(text + whole + 1, places, &fraction)))
+    size_t places;
+    if (!read_fixed(in.ptr + negative, in.len - negative, in.form == VALUE_TEXT ? self->mark : '.',
+                    &digits, &places))
         return false;
-    digits = digits * powers_of_ten[places] + fraction;
     /* Clinger: where both operands are exact, the quotient is rounded correctly. */
     double number;
     if (digits <= UINT64_C(1) << 53) {
@@ -166,7 +182,7 @@ INLINE bool same_form_shortcut(shortcuts *self, value in, value *out)
     return true;
 }
 
-static bool change_day(shortcuts *self, const uint8_t *text)
+INLINE bool change_day(shortcuts *self, const uint8_t *text)
 {
     const uint64_t head = get_le64(text) ^ get_le64((const uint8_t *)"0000-00-");
     const uint64_t tail = get_be16(text + 8) ^ 0x3030U;
@@ -212,7 +228,7 @@ INLINE bool read_clock(const uint8_t *text, int64_t *seconds)
            second < 60;
 }
 
-static bool change_period(shortcuts *self, int64_t local)
+INLINE bool change_period(shortcuts *self, int64_t local)
 {
     const zone_period period = time_zone_period(self->to->zone, local);
     self->steady_start = period.start + 2 * ZONE_OFFSET_LIMIT;
@@ -286,19 +302,23 @@ INLINE bool timestamp_shortcut(shortcuts *self, value in, value *out)
     return true;
 }
 
-INLINE size_t convert_with(shortcut *quickly, shortcuts *self, const value *in, size_t count,
+INLINE size_t convert_with(shortcut *quickly, shortcuts self, const value *in, size_t count,
                            value *out, error *err)
 {
-    const conversion *const to = self->to;
-    const bool has_nulls = to->null_count > 0;
+    const conversion *const to = self.to;
     for (size_t at = 0; at < count; at++) {
-        const bool listed =
-            has_nulls && value_has_slice(&in[at]) && is_listed_null(to, value_slice(&in[at]));
-        if (__builtin_expect(!listed && quickly(self, in[at], &out[at]), true))
+        if (!to->null_count) {
+            while (at < count && quickly(&self, in[at], &out[at]))
+                at++;
+            if (at == count)
+                break;
+        } else if (!(value_has_slice(&in[at]) && is_listed_null(to, value_slice(&in[at]))) &&
+                   quickly(&self, in[at], &out[at])) {
             continue;
+        }
         if (in[at].form == VALUE_NULL)
             out[at] = in[at];
-        else if (!value_convert(to, &in[at], self->memory, &out[at], err))
+        else if (!value_convert(to, &in[at], self.memory, &out[at], err))
             return at;
     }
     return count;
@@ -320,21 +340,21 @@ size_t value_convert_many(const conversion *to, const value *in, size_t count, a
     case VALUE_UINT:
         self.maximum = integer_maximum(to->type);
         self.lowest = self.form == VALUE_INT ? self.maximum + 1 : 0;
-        return convert_with(integer_shortcut, &self, in, count, out, err);
+        return convert_with(integer_shortcut, self, in, count, out, err);
     case VALUE_FLOAT32:
-        return convert_with(float_shortcut, &self, in, count, out, err);
+        return convert_with(float_shortcut, self, in, count, out, err);
     case VALUE_FLOAT64:
-        return convert_with(double_shortcut, &self, in, count, out, err);
+        return convert_with(double_shortcut, self, in, count, out, err);
     case VALUE_DECIMAL:
-        return convert_with(decimal_shortcut, &self, in, count, out, err);
+        return convert_with(decimal_shortcut, self, in, count, out, err);
     case VALUE_TEXT:
-        return convert_with(string_shortcut, &self, in, count, out, err);
+        return convert_with(string_shortcut, self, in, count, out, err);
     case VALUE_DATE:
-        return convert_with(date_shortcut, &self, in, count, out, err);
+        return convert_with(date_shortcut, self, in, count, out, err);
     case VALUE_TIMESTAMP:
     case VALUE_TIMESTAMP_US:
-        return convert_with(timestamp_shortcut, &self, in, count, out, err);
+        return convert_with(timestamp_shortcut, self, in, count, out, err);
     default:
-        return convert_with(same_form_shortcut, &self, in, count, out, err);
+        return convert_with(same_form_shortcut, self, in, count, out, err);
     }
 }

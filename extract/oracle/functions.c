@@ -401,7 +401,7 @@ const oracle_function *oracle_function_named(slice name)
 {
     for (size_t at = 0; at < COUNT_OF(functions); at++)
         if (name.len == functions[at].name.len &&
-            slice_is_caseless(name, (const char *)functions[at].name.ptr))
+            !strncasecmp((const char *)name.ptr, (const char *)functions[at].name.ptr, name.len))
             return &functions[at];
     return NULL;
 }

@@ -159,7 +159,7 @@ static bool read_command(sql_session *session, slice line, error *err)
     oracle_evaluator *const evaluator = &self->evaluator;
     const slice whole = line;
     const slice verb = take_word(&line);
-    if (slice_first(verb) == '@' || sql_word_is(verb, "start")) {
+    if (slice_first(verb) == '@' || slice_is_caseless(verb, "start")) {
         if (!self->has_warned)
             warning(
                 "\"%s\" runs another script, which is not read; if it holds rows, make `from` a "
@@ -168,10 +168,10 @@ static bool read_command(sql_session *session, slice line, error *err)
         self->has_warned = true;
     } else if (sql_word_in(verb, "prompt pro")) {
         read_prompt(session, line);
-    } else if (sql_word_is(verb, "set")) {
+    } else if (slice_is_caseless(verb, "set")) {
         while (line.len && line.ptr[0] != ';' && line.ptr[0] != '=')
             if (sql_word_in(take_word(&line), "define def scan"))
-                evaluator->ignores_variables = sql_word_is(take_word(&line), "off");
+                evaluator->ignores_variables = slice_is_caseless(take_word(&line), "off");
     } else if (sql_word_in(verb, "define def accept") &&
                evaluator->variable_count < VARIABLES_MAX) {
         arena *const memory = &session->tables.memory;
@@ -218,8 +218,8 @@ static bool starts_rows_or_table(slice line)
 {
     const slice verb = take_word(&line);
     const slice object = take_word(&line);
-    return (sql_word_is(verb, "insert") && sql_word_in(object, "into all")) ||
-           (sql_word_is(verb, "create") && sql_word_is(object, "table"));
+    return (slice_is_caseless(verb, "insert") && sql_word_in(object, "into all")) ||
+           (slice_is_caseless(verb, "create") && slice_is_caseless(object, "table"));
 }
 
 /* A script starts with a statement or a command, where a CSV file that holds SQL does not. */
