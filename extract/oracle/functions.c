@@ -147,9 +147,9 @@ static bool has_any(slice text, const char *bytes)
 static void choose_marks(const oracle_evaluator *self, slice text, slice mask, slice settings,
                          char marks[2])
 {
-    const char chosen = self->decimal_mark ? self->decimal_mark : self->options->decimal_mark;
-    marks[0] = chosen == ',' || (!chosen && !mask.len && has_any(text, ",")) ? ',' : '.';
-    marks[1] = marks[0] == ',' ? '.' : ',';
+    const int chosen = self->decimal_mark ? self->decimal_mark : self->options->decimal_mark;
+    const bool comma = chosen == ',' || (!chosen && !mask.len && has_any(text, ","));
+    memcpy(marks, comma ? ",." : ".,", 2);
     if (has_any(mask, ".,"))
         memcpy(marks, ".,", 2);
     else if (find_nls_setting(settings, "NLS_NUMERIC_CHARACTERS", &settings) && settings.len >= 2)

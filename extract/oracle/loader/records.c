@@ -53,8 +53,8 @@ static bool fail_cut(error *err)
 
 static slice unread(const record_reader *self)
 {
-    return slice_of(self->window.ptr ? self->window.ptr + self->start : NULL,
-                    self->window.len - self->start);
+    return self->window.ptr ? slice_after(buffer_slice(&self->window), self->start)
+                            : slice_from_string("");
 }
 
 static bool refill(record_reader *self, error *err)
