@@ -10,16 +10,12 @@
 
 enum { CELL_HEADER_SIZE = 8, KEY_TAIL_SIZE = 9, KEY_OVERHEAD = 3 + KEY_TAIL_SIZE };
 
-static inline size_t key_size(const cell *self)
-{
-    return KEY_OVERHEAD + self->row.len + self->family.len + self->qualifier.len;
-}
-
-static inline uint8_t *put_key(uint8_t *out, const cell *self)
+/* `family` takes the place of the cell's own, here and in cell_append_under. */
+static inline uint8_t *put_key(uint8_t *out, const cell *self, slice family)
 {
     out = put_slice(put_be16(out, (uint16_t)self->row.len), self->row);
-    *out++ = (uint8_t)self->family.len;
-    out = put_slice(put_slice(out, self->family), self->qualifier);
+    *out++ = (uint8_t)family.len;
+    out = put_slice(put_slice(out, family), self->qualifier);
     out = put_be64(out, (uint64_t)self->timestamp);
     *out++ = (uint8_t)self->type;
     return out;
@@ -27,16 +23,24 @@ static inline uint8_t *put_key(uint8_t *out, const cell *self)
 
 static inline void key_append(buffer *out, const cell *self)
 {
-    buffer_commit(out, put_key(buffer_reserve(out, key_size(self)), self));
+    const size_t size = KEY_OVERHEAD + self->row.len + self->family.len + self->qualifier.len;
+    buffer_commit(out, put_key(buffer_reserve(out, size), self, self->family));
+}
+
+/* Gives the key that it wrote. */
+static inline slice cell_append_under(buffer *out, const cell *self, slice family)
+{
+    const size_t key_size = KEY_OVERHEAD + self->row.len + family.len + self->qualifier.len;
+    const size_t value_size = self->value.len;
+    uint8_t *const start = buffer_reserve(out, CELL_HEADER_SIZE + key_size + value_size);
+    uint8_t *const key = put_be32(put_be32(start, (uint32_t)key_size), (uint32_t)value_size);
+    buffer_commit(out, put_slice(put_key(key, self, family), self->value));
+    return slice_of(key, key_size);
 }
 
 static inline void cell_append(buffer *out, const cell *self)
 {
-    const size_t key = key_size(self);
-    const slice value = self->value;
-    uint8_t *at = buffer_reserve(out, CELL_HEADER_SIZE + key + value.len);
-    at = put_be32(put_be32(at, (uint32_t)key), (uint32_t)value.len);
-    buffer_commit(out, put_slice(put_key(at, self), value));
+    cell_append_under(out, self, self->family);
 }
 
 /* Whether the lengths inside untrusted bytes fit them. The functions below assume it. */

@@ -73,28 +73,54 @@ static inline uint32_t magnitude(uint32_t hash)
 
 static void set_bits(uint8_t *bits, uint32_t bit_count, uint32_t hash_count, slice hashes)
 {
+    static const uint8_t masks[] = {1, 2, 4, 8, 16, 32, 64, 128};
     /* The remainder by two multiplications (Lemire, Kaser and Kurz), exact for 32 bits. */
     __extension__ typedef unsigned __int128 uint128;
     const uint64_t inverse = UINT64_MAX / bit_count + 1;
-    for (size_t at = 0; at < hashes.len; at += sizeof(bloom_hash)) {
-        bloom_hash hash;
-        memcpy(&hash, hashes.ptr + at, sizeof hash);
-        for (uint32_t round = 0; round < hash_count; round++, hash.first += hash.step) {
+    const bloom_hash *const all = (const void *)hashes.ptr;
+    const size_t count = hashes.len / sizeof *all;
+    for (size_t at = 0; at < count; at++) {
+        bloom_hash hash = all[at];
+#pragma GCC unroll 8
+        for (uint32_t round = 0; round < hash_count; round++) {
             const uint64_t fraction = inverse * magnitude(hash.first);
             const size_t bit = (size_t)((uint128)fraction * bit_count >> 64);
-            bits[bit / 8] |= (uint8_t)(1 << bit % 8);
+            bits[bit / 8] |= masks[bit % 8];
+            hash.first += hash.step;
         }
     }
 }
 
-bool bloom_builder_add(bloom_builder *self, slice row, slice qualifier, error *err)
+static inline slice key_of_cell(bloom_builder *self, const uint8_t *start)
 {
-    const slice key = bloom_key(self->kind, row, qualifier, &self->scratch);
-    if (!self->hashes.len)
-        buffer_assign(&self->first_key, key);
-    const bloom_hash hash = bloom_hash_of(key);
-    buffer_append(&self->hashes, slice_of(&hash, sizeof hash));
-    return self->hashes.len < CHUNK_KEYS_MAX * sizeof hash || bloom_builder_flush(self, err);
+    const cell column = key_parse(cell_key(start));
+    return bloom_key(self->kind, column.row, column.qualifier, &self->scratch);
+}
+
+__attribute__((flatten)) static void add_hashes(bloom_builder *self, const uint8_t *cells,
+                                                const uint32_t *starts, size_t count)
+{
+    bloom_hash *const hashes = (void *)buffer_reserve(&self->hashes, count * sizeof *hashes);
+    self->hashes.len += count * sizeof *hashes;
+    for (size_t at = 0; at < count; at++)
+        hashes[at] = bloom_hash_of(key_of_cell(self, cells + starts[at]));
+}
+
+bool bloom_builder_add(bloom_builder *self, const uint8_t *cells, const uint32_t *starts,
+                       size_t count, error *err)
+{
+    while (count && self->kind != BLOOM_NONE) {
+        const size_t room = CHUNK_KEYS_MAX - self->hashes.len / sizeof(bloom_hash);
+        const size_t taken = size_min(count, room);
+        if (!self->hashes.len)
+            buffer_assign(&self->first_key, key_of_cell(self, cells + starts[0]));
+        add_hashes(self, cells, starts, taken);
+        if (taken == room && !bloom_builder_flush(self, err))
+            return false;
+        starts += taken;
+        count -= taken;
+    }
+    return true;
 }
 
 bool bloom_builder_flush(bloom_builder *self, error *err)

@@ -31,8 +31,9 @@ typedef struct {
     buffer scratch;
 } bloom_builder;
 
-/* Call it once for each row or column, as the kind requires, in order. */
-bool bloom_builder_add(bloom_builder *self, slice row, slice qualifier, error *err);
+/* Takes the serialized cells at these starts: one for each row or column, as the kind requires. */
+bool bloom_builder_add(bloom_builder *self, const uint8_t *cells, const uint32_t *starts,
+                       size_t count, error *err);
 bool bloom_builder_flush(bloom_builder *self, error *err);
 void bloom_builder_free(bloom_builder *self);
 

@@ -42,24 +42,25 @@ static bool build_block(hfile_segment *self, error *err)
     buffer_assign(&self->built_key, self->last_key);
     self->last_key = buffer_slice(&self->built_key);
     tally_add_cells(&self->cells, cells);
-    self->pending.len = 0;
+    const slice bloom_starts = buffer_slice(&self->bloom_starts);
+    self->pending.len = self->bloom_starts.len = 0;
+    if (!bloom_builder_add(&self->bloom, cells.ptr, (const void *)bloom_starts.ptr,
+                           bloom_starts.len / sizeof(uint32_t), err))
+        return false;
     const family_settings *const family = &self->family;
     return block_run_add(&self->data, encoding_block_type(family->encoding),
                          (codec){family->compression, family->level, &self->history},
                          encoding_apply(family->encoding, cells, &self->encoded), key, err);
 }
 
-bool segment_check_order(slice before, const cell *next, error *err)
+bool segment_out_of_order(const cell *last, const cell *next, error *err)
 {
-    if (key_compare(before, next) < 0)
-        return true;
-    const cell last = key_parse(before);
     return error_set(err, ERROR_DATA,
                      "cells are out of order: row \"%s\", column \"%s\" at %" PRId64
                      " does not follow row \"%s\", column \"%s\" at %" PRId64,
                      clip_binary(next->row).text, clip_binary(next->qualifier).text,
-                     next->timestamp, clip_binary(last.row).text, clip_binary(last.qualifier).text,
-                     last.timestamp);
+                     next->timestamp, clip_binary(last->row).text,
+                     clip_binary(last->qualifier).text, last->timestamp);
 }
 
 static inline bool is_storable(const cell *next)
@@ -77,26 +78,49 @@ static bool refuse(const cell *next, error *err)
                      next->qualifier.len + next->value.len, HFILE_CELL_MAX);
 }
 
+/* Most keys differ within their first words, where this spares a call to memcmp. */
+static inline bool row_follows(slice before, slice row)
+{
+    const size_t shared = size_min(before.len, row.len);
+    for (size_t at = 0; shared >= 8; at += 8) {
+        at = size_min(at, shared - 8);
+        const uint64_t earlier = get_be64(before.ptr + at);
+        const uint64_t later = get_be64(row.ptr + at);
+        if (earlier != later)
+            return earlier < later;
+        if (at == shared - 8)
+            return before.len < row.len;
+    }
+    return slice_compare(before, row) < 0;
+}
+
+/* For a cell that does not open a row. */
+static bool check_column(const hfile_segment *self, const cell *next, bool *is_new, error *err)
+{
+    cell last = key_parse(self->last_key);
+    last.family = next->family;
+    const int order = slice_compare(last.qualifier, next->qualifier);
+    *is_new = order != 0;
+    if (slice_equal(last.row, next->row) && (order < 0 || cell_compare(&last, next) < 0))
+        return true;
+    return segment_out_of_order(&last, next, err);
+}
+
 bool hfile_segment_add(hfile_segment *self, const cell *next, error *err)
 {
     if (!is_storable(next))
         return refuse(next, err);
-    cell own = *next;
-    own.family = self->family_name;
-
-    bool new_bloom_key = self->bloom.kind != BLOOM_NONE;
-    if (self->last_key.len && slice_compare(key_row(self->last_key), own.row) >= 0) {
-        if (!segment_check_order(self->last_key, &own, err))
+    bool new_bloom_key = true;
+    if (self->last_key.len && !row_follows(key_row(self->last_key), next->row)) {
+        bool new_column;
+        if (!check_column(self, next, &new_column, err))
             return false;
-        new_bloom_key = self->bloom.kind == BLOOM_ROWCOL &&
-                        !slice_equal(key_parse(self->last_key).qualifier, own.qualifier);
+        new_bloom_key = new_column && self->bloom.kind == BLOOM_ROWCOL;
     }
-    const size_t start = self->pending.len;
-    cell_append(&self->pending, &own);
-    self->last_key = slice_of(self->pending.ptr + start + CELL_HEADER_SIZE, key_size(&own));
-
-    if (new_bloom_key && !bloom_builder_add(&self->bloom, own.row, own.qualifier, err))
-        return false;
+    const uint32_t start = (uint32_t)self->pending.len;
+    if (new_bloom_key)
+        buffer_append(&self->bloom_starts, slice_of(&start, sizeof start));
+    self->last_key = cell_append_under(&self->pending, next, self->family_name);
     return self->pending.len < self->family.block_size || build_block(self, err);
 }
 
@@ -117,6 +141,7 @@ void hfile_segment_close(hfile_segment *self)
         return;
     free((char *)self->family.name);
     buffer_free(&self->pending);
+    buffer_free(&self->bloom_starts);
     block_run_free(&self->data);
     buffer_free(&self->built_key);
     bloom_builder_free(&self->bloom);

@@ -8,11 +8,12 @@
 struct hfile_segment {
     family_settings family;
     slice family_name;
-    buffer pending;   /* plain cells of the block to come */
-    slice last_key;   /* in `pending`, else `built_key`; empty until there is a cell */
-    block_run data;   /* the first entry has the whole key of the first cell */
-    buffer built_key; /* the last in `data` */
-    tally cells;      /* likewise */
+    buffer pending;      /* plain cells of the block to come */
+    buffer bloom_starts; /* a uint32_t for each of those that has a new Bloom key */
+    slice last_key;      /* in `pending`, else `built_key`; empty until there is a cell */
+    block_run data;      /* the first entry has the whole key of the first cell */
+    buffer built_key;    /* the last in `data` */
+    tally cells;         /* likewise */
     codec_history history;
     bloom_builder bloom;
     buffer index_key;
@@ -20,7 +21,7 @@ struct hfile_segment {
 };
 
 void segment_clear(hfile_segment *self);
-/* Fails unless the cell follows the key. */
-bool segment_check_order(slice before, const cell *next, error *err);
+/* Sets the error, and gives false. */
+bool segment_out_of_order(const cell *last, const cell *next, error *err);
 
 #endif

@@ -54,8 +54,9 @@ static bool join_segment(hfile_writer *self, index_entry *first, error *err)
         return true;
     }
     const cell next = key_parse(first->key);
-    if (!segment_check_order(buffer_slice(&self->last_key), &next, err))
-        return error_wrap(err, "%s", self->path);
+    const cell last = key_parse(buffer_slice(&self->last_key));
+    if (cell_compare(&last, &next) >= 0)
+        return segment_out_of_order(&last, &next, err);
     self->scratch.len = 0;
     index_key_append(&self->scratch, buffer_slice(&self->last_key), first->key);
     first->key = buffer_slice(&self->scratch);
