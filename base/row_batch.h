@@ -21,6 +21,7 @@ typedef struct {
     size_t primary_key_count;
     bool nulls_applied;  /* the reader has applied `nulls` to text, minding its quotes */
     bool types_inferred; /* a catalog took them from the values, so a mapping must declare them */
+    bool is_positional;  /* a delimited file with no header */
 } row_schema;
 
 /* Where a row came from. Input order is by part, line and item; no two rows of a source share all

@@ -16,7 +16,6 @@
 
 #define VERSION "0.1.0"
 
-#pragma weak init_command
 #pragma weak check_command
 #pragma weak scan_command
 #pragma weak get_command

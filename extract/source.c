@@ -55,7 +55,7 @@ static bool same_rows(const source_options *a, const source_options *b)
     return same;
 }
 
-static bool is_pipe(const char *from)
+bool source_is_pipe(const char *from)
 {
     struct stat status;
     return strcmp(from, "-") == 0 ||
@@ -67,7 +67,7 @@ bool source_can_share(const source_options *a, const source_options *b)
     if (!a->from || !same_stream(a, b))
         return false;
     /* A pipe can be neither looked into nor read twice: source_open judges it. */
-    if (same_rows(a, b) || is_pipe(a->from))
+    if (same_rows(a, b) || source_is_pipe(a->from))
         return true;
     arena memory = {0};
     source_probe probe;

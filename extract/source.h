@@ -63,6 +63,8 @@ bool source_fingerprint(const source *self, buffer *out);
 /* The bytes in its files, as they lie on disk; 0 where unknown. */
 uint64_t source_size(const source *self);
 bool source_is_uri(const char *from);
+/* Whether it can be read only once. */
+bool source_is_pipe(const char *from);
 /* Appends `from` without any password. */
 void source_redact(const char *from, buffer *out);
 

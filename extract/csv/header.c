@@ -131,11 +131,6 @@ static size_t widest_use(const csv_sample *sample, const csv_record *first)
     return width;
 }
 
-static slice name_copy(const csv_head *head, slice name)
-{
-    return slice_of(arena_string(head->memory, name), name.len);
-}
-
 static slice numbered_name(const csv_head *head, slice stem, size_t field)
 {
     return slice_from_string(
@@ -166,22 +161,24 @@ static size_t count_equal(slice name, const slice *names, size_t count)
     return equal;
 }
 
-static bool name_declared_fields(const csv_head *head, const csv_record *header, slice *names,
-                                 error *err)
+/* Respells the names that are declared. */
+static bool match_declared(const csv_head *head, const csv_record *header, slice *names,
+                           size_t count, error *err)
 {
+    bool *const taken = arena_zeroed(head->memory, count, sizeof *taken);
     for (size_t at = 0; at < head->options->column_count; at++) {
         const char *const name = head->options->columns[at].name;
-        const size_t field = csv_find_name(slice_from_string(name), header->cells, header->width);
-        if (field == header->width)
+        const size_t field = csv_find_name(slice_from_string(name), names, count);
+        if (field == count && csv_find_name(slice_from_string(name), header->cells, count) == count)
             return refuse_missing(head, header, name, err);
-        if (names[field].len ||
-            count_equal(header->cells[field], header->cells, header->width) > 1) {
+        if (field == count || taken[field]) {
             error_record(err, ERROR_USAGE, "the header does not tell which column is \"%s\"", name);
             error_record_hint(err, POSITIONAL_HINT " and skip: %" PRIu64,
                               head->line - 1 + header->lines_through);
             return at_record(head, header, err);
         }
         names[field] = slice_from_string(name);
+        taken[field] = true;
     }
     return true;
 }
@@ -205,12 +202,10 @@ static bool use_header(const csv_head *head, const csv_sample *sample, const csv
     slice *const names = arena_zeroed(head->memory, header->width, sizeof *names);
     *out =
         (csv_header){header, names, count, even >= count && used <= count ? even : header->width};
-    if (!check_text(head, header, err) || !name_declared_fields(head, header, names, err))
+    if (!check_text(head, header, err))
         return false;
     for (size_t at = 0; at < count; at++) {
         const slice cell = header->cells[at];
-        if (names[at].len)
-            continue;
         if (!cell.len) {
             names[at] = numbered_name(head, slice_from_string("column"), at);
         } else if (count_equal(cell, header->cells, count) > 1) {
@@ -218,10 +213,10 @@ static bool use_header(const csv_head *head, const csv_sample *sample, const csv
             notice(head->said, "%s: several columns are named \"%s\", so one is read as \"%s\"",
                    head->name, clip(cell).text, clip(names[at]).text);
         } else {
-            names[at] = name_copy(head, cell);
+            names[at] = cell;
         }
     }
-    return true;
+    return match_declared(head, header, names, count, err);
 }
 
 static void use_positions(const csv_head *head, const csv_dialect *dialect,
@@ -266,6 +261,36 @@ static bool check_is_row(const csv_head *head, const csv_dialect *dialect, const
     return true;
 }
 
+/* A number or a date, in any order of its parts. */
+static bool is_figure(slice cell)
+{
+    for (size_t at = 0; at < cell.len; at++)
+        if (!ascii_is_digit(cell.ptr[at]) && !strchr("+-.,/: TZ", cell.ptr[at]))
+            return false;
+    return has_digit(cell);
+}
+
+static bool is_year(slice cell)
+{
+    return cell.len == 4 && (take_caseless(&cell, "19") || take_caseless(&cell, "20"));
+}
+
+/* Whether the first record has figures wherever the next has. Years may head columns. */
+static bool starts_with_row(const csv_sample *sample)
+{
+    const csv_record *const first = sample->records;
+    const csv_record *const second = sample->count > 1 ? first + 1 : first;
+    size_t figures = 0;
+    for (size_t at = 0; first->width == second->width && at < first->width; at++) {
+        if (!is_figure(second->cells[at]) || !first->cells[at].len)
+            continue;
+        if (!is_figure(first->cells[at]))
+            return false;
+        figures += !at || !is_year(first->cells[at]);
+    }
+    return figures > 0;
+}
+
 static bool find_header(const csv_head *head, const csv_dialect *dialect, const csv_sample *sample,
                         csv_header *out, error *err)
 {
@@ -275,6 +300,14 @@ static bool find_header(const csv_head *head, const csv_dialect *dialect, const 
     const csv_record *header =
         dialect->is_exact && sample->count ? sample->records : find_table_start(sample);
     if (!header || options->header == SETTING_NO || (!options->header && never_has_header)) {
+        use_positions(head, dialect, sample, out);
+        return true;
+    }
+    if (!is_declared && !options->header && starts_with_row(sample)) {
+        notice(head->said,
+               "%s:%" PRIu64 ": \"%s\" looks like a row, so the columns are named column_1 and so "
+                             "on; if it is the header, set source.header to true",
+               head->name, line_of(head, sample->records), clip(sample->records->text).text);
         use_positions(head, dialect, sample, out);
         return true;
     }

@@ -6,7 +6,7 @@
 
 typedef struct {
     const csv_record *record; /* NULL where the rows start at once */
-    /* By field, ending with NUL; spelled as declared, where they are. None if the file is empty. */
+    /* By field; spelled as declared, where they are. None if the file is empty. */
     const slice *names;
     size_t name_count;
     size_t width; /* fields in a row; those without a name must be blank */

@@ -122,7 +122,8 @@ static void find_telltales(csv_layout *self)
         add_telltale(self, self->header.names[at]);
 }
 
-static bool judge_head(csv_layout *self, const csv_head *head, const char *stated, bool is_whole, error *err)
+static bool judge_head(csv_layout *self, const csv_head *head, const char *stated, bool is_whole,
+                       error *err)
 {
     csv_sample sample;
     if (!csv_sniff(head, stated, &self->dialect, &sample, err) ||
@@ -133,10 +134,12 @@ static bool judge_head(csv_layout *self, const csv_head *head, const char *state
         (self->header.name_count && head->options->header != SETTING_YES))
         return true;
     const slice rest = slice_after(head->text, sample.whole);
-    error_record(err, ERROR_DATA, "%s:%" PRIu64 ": the header \"%s\" has an open quote, or is over the limit of %s",
+    error_record(err, ERROR_DATA,
+                 "%s:%" PRIu64 ": the header \"%s\" has an open quote, or is over the limit of %s",
                  head->name, head->line + count_line_feeds(slice_of(head->text.ptr, sample.whole)),
                  clip(slice_of(rest.ptr, line_length(rest))).text, size_text(HEAD_MAX).text);
-    return error_hint(err, "if the line is no header, set source.skip, or header: false and declare source.columns; if quotes are data, set source.quote to none");
+    return error_hint(err, "if the line is no header, set source.skip, or header: false and "
+                           "declare source.columns; if quotes are data, set source.quote to none");
 }
 
 bool csv_layout_read(csv_layout *self, input *from, const source_options *options, notices *said,
@@ -180,7 +183,10 @@ row_schema csv_layout_schema(const csv_layout *self, const source_options *optio
         if (self->types)
             columns[at].type = self->types[at];
     }
-    return (row_schema){.columns = columns, .column_count = count, .nulls_applied = true};
+    return (row_schema){.columns = columns,
+                        .column_count = count,
+                        .nulls_applied = true,
+                        .is_positional = !self->header.record};
 }
 
 bool csv_layout_bind(csv_layout *self, const char *name, const row_schema *schema, notices *said,

@@ -166,7 +166,8 @@ static bool take_note(csv_splitter *self, const found_record *record, bool *is_r
     bool in_statement = false;
     const spool_note note = spool_note_of(record->text, &in_statement);
     const bool fits = record->width == self->part->layout.header.width;
-    *is_row = !note.kind || (fits && note.kind != NOTE_COUNT && (note.kind != NOTE_ECHO || record->width > 1));
+    *is_row = !note.kind ||
+              (fits && note.kind != NOTE_COUNT && (note.kind != NOTE_ECHO || record->width > 1));
     if (*is_row)
         return true;
     if (note.kind == NOTE_FAILURE)
@@ -178,6 +179,13 @@ static bool take_note(csv_splitter *self, const found_record *record, bool *is_r
         notice_skipped(self, record, "the remark");
     }
     return true;
+}
+
+/* A list of word pairs may well hold its own header; a wider table, or one with numbers, cannot. */
+static bool could_be_data(const csv_splitter *self, const row_schema *schema)
+{
+    return schema->column_count == 2 && self->declared[0].type.kind == TYPE_STRING &&
+           self->declared[1].type.kind == TYPE_STRING;
 }
 
 static bool is_copy_end(const csv_dialect *dialect, slice record)
@@ -210,13 +218,17 @@ static __attribute__((noinline)) bool look_again(csv_splitter *self, const found
     if (likeness == SIMILAR_HEADER)
         notice(self->said, "%s:%" PRIu64 ": \"%s\" resembles the header, but is read as a row",
                input_name(self->part->from), record->line, clip(record->text).text);
-    if (likeness == SAME_HEADER) {
+    if (likeness == SAME_HEADER && could_be_data(self, batch->schema)) {
+        error why;
+        error_record(&why, ERROR_DATA, "\"%s\" repeats the header, but could be a row", clip(record->text).text);
+        error_record_hint(&why, "remove it; or if it is a row, set header: false and skip the real header");
+        row_batch_flaw(batch, batch->row_count, &why, slice_of("", 0));
+    } else if (likeness == SAME_HEADER) {
         notice_skipped(self, record, "the repeated header");
         *is_row = false;
         return true;
     }
-    if (!dialect->is_exact &&
-        !take_note(self, record, is_row, err))
+    if (!dialect->is_exact && !take_note(self, record, is_row, err))
         return false;
     if (!*is_row)
         return true;

@@ -1,0 +1,202 @@
+/* The mapping's text. Names from the source stand only in scalars, never in comments. */
+#include <stdio.h>
+
+#include "base/ascii.h"
+#include "base/size.h"
+#include "base/utf8.h"
+#include "cli/init/draft.h"
+
+#include "transform/expr/expr.h"
+#include "transform/mapping/traps.h"
+
+static const char preface[] =
+    "# A first mapping. Try it with `hbload check FILE`, then `hbload load FILE --store DIR`.\n"
+    "# The key decides which reads are fast, and cannot change after the first load.\n"
+    "version: 1\n"
+    "source:\n";
+static const char source_lesson[] = "  # timezone: UTC               # of times that name none\n";
+static const char text_lesson[] =
+    "  # nulls: ['', NA]             # what means NULL, in place of an empty field\n"
+    "  # trim: true                  # drop the spaces around text\n";
+static const char table_lesson[] =
+    "    # Parts join with +. To spread writes, start with salt(16, id); for the newest first,\n"
+    "    # end with inverse(time); to sort negative numbers first, use ordered(n).\n"
+    "    # where: status != 'void'   # load only some rows\n"
+    "    # mode: sync                # how to load again: upsert, or sync to delete as well\n"
+    "    # regions: 16               # split the table evenly\n";
+static const char family_lesson[] =
+    "        # compression: zstd     # gz, the default, is read by every HBase\n"
+    "        # values: text          # in place of the bytes of Bytes.toBytes\n";
+
+static bool is_plain(slice text)
+{
+    if (slice_is_caseless(text, "null") || slice_trim(text).len != text.len ||
+        !(ascii_is_letter(slice_first(text)) || slice_first(text) == '/'))
+        return false;
+    for (size_t at = 0; at < text.len; at++) {
+        const uint8_t byte = text.ptr[at];
+        const bool is_inner_colon = byte == ':' && at + 1 < text.len && text.ptr[at + 1] != ' ';
+        if (!ascii_is_letter(byte) && !ascii_is_digit(byte) && !is_inner_colon &&
+            !strchr("_-./ +(),'@", byte))
+            return false;
+    }
+    return true;
+}
+
+/* YAML takes these only as escapes, or takes them for line ends. */
+static bool needs_escape(uint32_t code)
+{
+    return code < ' ' || (code >= 0x7f && code < 0xa0) || code == 0x2028 || code == 0x2029 ||
+           code == 0xfeff || code == 0xfffe || code == 0xffff;
+}
+
+/* False if no character needs that. */
+static bool append_escaped(buffer *out, slice text)
+{
+    bool is_needed = false;
+    buffer_append_byte(out, '"');
+    for (slice character; text.len; text = slice_after(text, character.len)) {
+        uint32_t code = text.ptr[0];
+        character = slice_of(text.ptr, size_max(1, utf8_decode(text, &code)));
+        is_needed |= needs_escape(code);
+        if (needs_escape(code) || code == '"' || code == '\\')
+            buffer_printf(out, code < 0x80 ? "\\x%02x" : "\\u%04x", code);
+        else
+            buffer_append(out, character);
+    }
+    buffer_append_byte(out, '"');
+    return is_needed;
+}
+
+static void append_scalar(buffer *out, slice text)
+{
+    const size_t start = out->len;
+    if (append_escaped(out, text))
+        return;
+    out->len = start;
+    if (is_plain(text))
+        buffer_append(out, text);
+    else
+        yaml_append_quoted(out, text);
+}
+
+/* Does nothing for NULL. Whatever looks like a ${variable} stays text. */
+static void append_setting(buffer *out, int indent, const char *key, const char *text)
+{
+    if (!text)
+        return;
+    buffer literal = {0};
+    for (; *text; text++) {
+        const bool opens_name = text[0] == '$' && text[1] == '{' &&
+                                (ascii_is_letter(text[2]) || ascii_is_digit(text[2]) ||
+                                 text[2] == '_' || (uint8_t)text[2] >= 0x80);
+        buffer_printf(&literal, opens_name ? "$%c" : "%c", *text);
+    }
+    buffer_printf(out, "%*s%s: ", indent, "", key);
+    append_scalar(out, buffer_slice(&literal));
+    buffer_append_byte(out, '\n');
+    buffer_free(&literal);
+}
+
+static void append_column(buffer *out, int indent, const draft_column *column)
+{
+    buffer_printf(out, "%*s", indent, "");
+    append_scalar(out, slice_from_string(column->name));
+    if (column->format)
+        buffer_printf(out, ": {type: %s, format: '%s'}", type_name(column->type).text,
+                      column->format);
+    else
+        buffer_printf(out, ": %s", type_name(column->type).text);
+    if (column->remark)
+        buffer_printf(out, "  # %s", column->remark);
+    buffer_append_byte(out, '\n');
+}
+
+static void append_relation(buffer *out, int indent, const draft_table *table)
+{
+    append_setting(out, indent, "table", table->schema->name);
+    bool is_started = false;
+    for (size_t at = 0; at < table->schema->column_count; at++) {
+        if (!table->columns[at].is_declared)
+            continue;
+        if (!is_started && table->is_partial && !table->schema->types_inferred)
+            buffer_printf(out, "%*scolumns:  # inferred from the first %s rows\n", indent, "",
+                          count_text(table->row_count).text);
+        else if (!is_started)
+            buffer_printf(out, "%*scolumns:  # inferred from the values\n", indent, "");
+        is_started = true;
+        append_column(out, indent + 2, &table->columns[at]);
+    }
+}
+
+static void append_source(buffer *out, const draft *self)
+{
+    const source_options *const options = &self->options;
+    if (self->had_password)
+        buffer_append_string(out,
+                             "  # The password is left out. Keep it in ~/.pgpass or ~/.my.cnf, "
+                             "or write user:${PASSWORD}@ here.\n");
+    append_setting(out, 2, "from", self->shown_from);
+    append_setting(out, 2, "format", options->format);
+    append_setting(out, 2, "data", options->data);
+    append_setting(out, 2, "encoding", options->encoding);
+    append_setting(out, 2, "delimiter", options->delimiter);
+    if (options->header || self->tables->schema->is_positional)
+        append_setting(out, 2, "header", options->header == SETTING_YES ? "true" : "false");
+    buffer_append_string(out, source_lesson);
+    if (!self->tables->schema->name)
+        buffer_append_string(out, text_lesson);
+    if (self->table_count == 1)
+        append_relation(out, 2, self->tables);
+}
+
+static void append_cells(buffer *out, const draft_table *table)
+{
+    buffer name = {0};
+    for (size_t at = 0; at < table->schema->column_count; at++) {
+        if (!table->columns[at].is_packed)
+            continue;
+        if (!name.len)
+            buffer_append_string(out,
+                                 "        packed:\n"
+                                 "          p:  # one protobuf message; never reuse a number\n");
+        name.len = 0;
+        expr_append_name(&name, table->columns[at].name);
+        char number[24];
+        snprintf(number, sizeof number, "%zu", at + 1);
+        append_setting(out, 12, number, buffer_string(&name));
+    }
+    if (!name.len)
+        buffer_append_string(out, "        columns: '*'  # all that the key cannot give back\n");
+    buffer_free(&name);
+}
+
+static void append_table(buffer *out, const draft *self, const draft_table *table)
+{
+    const bool is_first = table == self->tables;
+    buffer_append_string(out, "  ");
+    append_scalar(out, slice_from_string(table->name));
+    buffer_append_string(out, ":\n");
+    if (self->table_count > 1) {
+        buffer_append_string(out, "    source:\n");
+        append_relation(out, 6, table);
+    }
+    if (table->key_remark)
+        buffer_printf(out, "    # %s\n", table->key_remark);
+    append_setting(out, 4, "key", table->key);
+    if (table->has_duplicates)
+        buffer_append_string(out,
+                             "    on_duplicate: first  # keeps one of each, and counts the rest\n");
+    buffer_printf(out, "%s    families:\n      d:\n", is_first ? table_lesson : "");
+    append_cells(out, table);
+    buffer_append_string(out, is_first ? family_lesson : "");
+}
+
+void draft_write(const draft *self, buffer *out)
+{
+    buffer_append_string(out, preface);
+    append_source(out, self);
+    buffer_append_string(out, "tables:\n");
+    for (size_t at = 0; at < self->table_count; at++)
+        append_table(out, self, &self->tables[at]);
+}
