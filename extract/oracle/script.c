@@ -139,8 +139,10 @@ static void read_prompt(sql_session *session, slice text)
 {
     oracle_script *const self = session->state;
     sql_table *const table = session->tables.latest;
-    if (take_caseless(&text, "PL/SQL Developer ") || take_caseless(&text, "Importing table "))
-        self->awaits_done |= !take_caseless(&text, "Export User Objects");
+    if (take_caseless(&text, "PL/SQL Developer import file") ||
+        take_caseless(&text, "PL/SQL Developer Export Tables") ||
+        (take_caseless(&text, "Importing table ") && memmem(text.ptr, text.len, "...", 3)))
+        self->awaits_done = true;
     else if (take_caseless(&text, "Done"))
         self->awaits_done = false;
     const slice digits = take_word(&text);

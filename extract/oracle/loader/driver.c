@@ -7,6 +7,7 @@
 
 #include "base/size.h"
 #include "base/warning.h"
+#include "extract/oracle/loader/catalog.h"
 #include "extract/oracle/loader/job.h"
 
 typedef struct {
@@ -159,44 +160,6 @@ static bool other_paths(const void *state, const char *const **paths, size_t *co
     return true;
 }
 
-static row_schema copy_schema(const row_schema *schema, arena *memory)
-{
-    row_column *const columns = arena_zeroed(memory, schema->column_count, sizeof *columns);
-    for (size_t at = 0; at < schema->column_count; at++)
-        columns[at] =
-            (row_column){arena_string(memory, slice_from_string(schema->columns[at].name)),
-                         schema->columns[at].type};
-    return (row_schema){.name = arena_string(memory, slice_from_string(schema->name)),
-                        .columns = columns,
-                        .column_count = schema->column_count};
-}
-
-static bool catalog(const source_options *options, source_probe *probe, arena *memory,
-                    const row_schema **schemas, size_t *count, error *err)
-{
-    loader_job *const job = loader_job_open(options, probe, err);
-    if (!job)
-        return false;
-    const loader_control *const control = loader_job_control(job);
-    row_schema *const found = arena_zeroed(memory, control->table_count, sizeof *found);
-    bool ok = true;
-    *schemas = found;
-    *count = 0;
-    for (size_t at = 0; ok && at < (options->table ? 1 : control->table_count); at++) {
-        const char *const name = options->table ? options->table : control->tables[at].name;
-        size_t earlier = 0;
-        while (earlier < *count && strcasecmp(found[earlier].name, name) != 0)
-            earlier++;
-        if (earlier < *count)
-            continue;
-        const row_schema *const schema = loader_job_choose(job, name, err);
-        if ((ok = schema != NULL))
-            found[(*count)++] = copy_schema(schema, memory);
-    }
-    loader_job_close(job);
-    return ok;
-}
-
 static const char *const formats[] = {"sqlldr", NULL};
 
 const source_driver sqlldr_driver = {
@@ -211,6 +174,6 @@ const source_driver sqlldr_driver = {
     .finish = finish,
     .describe_place = describe_place,
     .progress = progress,
-    .catalog = catalog,
+    .catalog = loader_catalog,
     .other_paths = other_paths,
 };

@@ -73,9 +73,11 @@ static bool add_matches(file_list *list, const char *path)
     const char *const folder = folder_of(path, list->memory);
     const char **names = NULL;
     bool found = false;
-    for (size_t at = 0, count = list_folder(folder, list->memory, &names); at < count; at++)
-        if (!fnmatch(base_name(path), names[at], FNM_CASEFOLD | FNM_PERIOD))
-            found = add_file(list, arena_format(list->memory, "%s%s", folder, names[at]));
+    for (size_t at = 0, count = list_folder(folder, list->memory, &names); at < count; at++) {
+        const char *const match = arena_format(list->memory, "%s%s", folder, names[at]);
+        if (!fnmatch(base_name(path), names[at], FNM_CASEFOLD | FNM_PERIOD) && is_file(match))
+            found = add_file(list, match);
+    }
     return found;
 }
 

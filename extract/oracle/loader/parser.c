@@ -112,9 +112,12 @@ bool control_take_number(control_parser *self, size_t *number)
 bool control_expected(control_parser *self, const char *what)
 {
     if (self->kind == TOKEN_END)
-        return error_set(self->err, ERROR_DATA, "expected %s, but the control file ends", what);
-    return error_set(self->err, ERROR_DATA, "expected %s, found \"%s\"", what,
+        error_record(self->err, ERROR_DATA, "expected %s, but the control file ends", what);
+    else
+        error_record(self->err, ERROR_DATA, "expected %s, found \"%s\"", what,
                      clip(self->text).text);
+    return error_hint(self->err, "correct the control file; fields that refer to other objects "
+                                 "(BFILE, REF, OID, SID) cannot be read, so make them FILLER");
 }
 
 bool control_refuse(control_parser *self, const char *what, const char *way_out)

@@ -1,5 +1,5 @@
 /* SQL*Loader control files and their data. */
-#include "base/buffer.h"
+#include "base/file.h"
 #include "base/memory.h"
 #include "tests/unit/extract/sql/dump_text.h"
 
@@ -146,6 +146,25 @@ START_TEST(the_catalog_has_the_declared_types)
 }
 END_TEST
 
+START_TEST(the_catalog_keeps_nanoseconds_as_a_string)
+{
+    const source_options options = options_for(
+        INTO(CSV "timestamp format 'YYYY-MM-DD HH24:MI:SS.FF' (a timestamp, b timestamp)"),
+        "2024-03-05 08:00:00.123456000,2024-03-05 08:00:00.123456700\n");
+    ck_assert_str_eq(dump_catalog(&options), "T(A timestamp_us,B string)?");
+}
+END_TEST
+
+START_TEST(a_folder_is_not_the_data_file)
+{
+    error err;
+    assert_ok(folder_make(scratch_path("data"), &err), &err);
+    const source_options options =
+        options_for("load data infile data into table t " CSV "(a)", "1");
+    ck_assert_str_eq(dump_rows(&options, MIB, false), "[1]");
+}
+END_TEST
+
 START_TEST(records_cross_every_read)
 {
     buffer data = {0};
@@ -184,6 +203,8 @@ const char *unit_tests(TCase *tests)
     tcase_add_test(tests, places_are_lines_of_the_control_file);
     tcase_add_test(tests, lob_files_are_read_from_the_data_folder_only);
     tcase_add_test(tests, the_catalog_has_the_declared_types);
+    tcase_add_test(tests, the_catalog_keeps_nanoseconds_as_a_string);
+    tcase_add_test(tests, a_folder_is_not_the_data_file);
     tcase_add_test(tests, records_cross_every_read);
     tcase_add_test(tests, limits_hold);
     return "oracle_loader";
