@@ -1,12 +1,15 @@
 /* INSERT scripts from SQL Developer, SQLcl, Toad and PL/SQL Developer: Oracle as a SQL dialect. */
 #include "extract/sql/script.h"
 
+#include <stdatomic.h>
+
 #include "base/ascii.h"
 #include "base/digits.h"
 #include "base/escape.h"
 #include "base/value/time.h"
 #include "base/warning.h"
 #include "extract/oracle/expression.h"
+#include "extract/oracle/recognise.h"
 
 enum { VARIABLES_MAX = 1000 };
 
@@ -122,19 +125,6 @@ static bool read_statement(sql_session *session, bool *handled, error *err)
     return true;
 }
 
-static slice take_word(slice *line)
-{
-    skip_spaces(line);
-    size_t len = 0;
-    while (len < line->len && !ascii_is_space(line->ptr[len]) && line->ptr[len] != '=' &&
-           line->ptr[len] != ';')
-        len++;
-    const slice word = slice_of(line->ptr, len);
-    *line = slice_after(*line, len);
-    skip_spaces(line);
-    return word;
-}
-
 static void read_prompt(sql_session *session, slice text)
 {
     oracle_script *const self = session->state;
@@ -145,7 +135,7 @@ static void read_prompt(sql_session *session, slice text)
         self->awaits_done = true;
     else if (take_caseless(&text, "Done"))
         self->awaits_done = false;
-    const slice digits = take_word(&text);
+    const slice digits = sqlplus_take_word(&text);
     uint64_t count;
     if (table && parse_digits(digits.ptr, digits.len, &count) && count &&
         slice_is_caseless(slice_trim(text), "records loaded")) {
@@ -160,7 +150,7 @@ static bool read_command(sql_session *session, slice line, error *err)
     oracle_script *const self = session->state;
     oracle_evaluator *const evaluator = &self->evaluator;
     const slice whole = line;
-    const slice verb = take_word(&line);
+    const slice verb = sqlplus_take_word(&line);
     if (slice_first(verb) == '@' || slice_is_caseless(verb, "start")) {
         if (!self->has_warned)
             warning(
@@ -172,12 +162,12 @@ static bool read_command(sql_session *session, slice line, error *err)
         read_prompt(session, line);
     } else if (slice_is_caseless(verb, "set")) {
         while (line.len && line.ptr[0] != ';' && line.ptr[0] != '=')
-            if (sql_word_in(take_word(&line), "define def scan"))
-                evaluator->ignores_variables = slice_is_caseless(take_word(&line), "off");
+            if (sql_word_in(sqlplus_take_word(&line), "define def scan"))
+                evaluator->ignores_variables = slice_is_caseless(sqlplus_take_word(&line), "off");
     } else if (sql_word_in(verb, "define def accept") &&
                evaluator->variable_count < VARIABLES_MAX) {
         arena *const memory = &session->tables.memory;
-        const slice name = take_word(&line);
+        const slice name = sqlplus_take_word(&line);
         evaluator->variables = arena_array_grow(memory, evaluator->variables,
                                                 evaluator->variable_count, sizeof(const char *));
         if (name.len)
@@ -210,53 +200,15 @@ static const sql_dialect oracle_dialect = {
     .end_of_file = check_end,
 };
 
-static void skip_past(slice *text, const char *end)
-{
-    const uint8_t *const found = text->len ? memmem(text->ptr, text->len, end, strlen(end)) : NULL;
-    *text = slice_after(*text, found ? (size_t)(found - text->ptr) + strlen(end) : text->len);
-}
-
-static bool starts_rows_or_table(slice line)
-{
-    const slice verb = take_word(&line);
-    const slice object = take_word(&line);
-    return (slice_is_caseless(verb, "insert") && sql_word_in(object, "into all")) ||
-           (slice_is_caseless(verb, "create") && slice_is_caseless(object, "table"));
-}
-
-/* A script starts with a statement or a command, where a CSV file that holds SQL does not. */
-static bool recognise(const source_probe *probe)
-{
-    if (!probe->first)
-        return false;
-    slice text = probe->head;
-    take_caseless(&text, "\xef\xbb\xbf");
-    for (;;) {
-        skip_spaces(&text);
-        if (take_caseless(&text, "--"))
-            skip_past(&text, "\n");
-        else if (take_caseless(&text, "/*"))
-            skip_past(&text, "*/");
-        else
-            break;
-    }
-    const char *const suffix = strcasestr(input_name(probe->first), ".sql");
-    if (suffix && (!suffix[4] || suffix[4] == '.') &&
-        !memmem(probe->head.ptr, probe->head.len, "SQL>", 4))
-        return true;
-    slice line = text;
-    if (!sql_word_in(take_word(&line),
-                     "rem remark prompt set spool whenever define connect conn "
-                     "insert create alter drop truncate delete begin declare grant"))
-        return false;
-    for (; text.len; skip_past(&text, "\n"))
-        if (starts_rows_or_table(slice_of(text.ptr, size_min(text.len, 200))))
-            return true;
-    return false;
-}
-
 static void *open_script(const source_request *request, source_probe *probe, error *err)
 {
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    if (!request->relations->format && !oracle_script_is_certain(probe->head) &&
+        !atomic_flag_test_and_set(&warned))
+        warning(
+            "%s does not say whose SQL it is, so it is read as Oracle's, where '' is NULL; under "
+            "`source`, set `format: oracle_sql`, `format: pg_dump` or `format: mysqldump`",
+            probe->from);
     return sql_script_open(&oracle_dialect, request, probe, err);
 }
 
@@ -270,7 +222,7 @@ static const char *const formats[] = {"oracle_sql", NULL};
 
 const source_driver oracle_sql_driver = {
     .formats = formats,
-    .recognise = recognise,
+    .recognise = oracle_script_recognise,
     .open = open_script,
     .catalog = catalog,
     SQL_SCRIPT_DRIVER,

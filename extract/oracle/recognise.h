@@ -1,0 +1,15 @@
+/* Tells Oracle's scripts by their first lines. */
+#ifndef EXTRACT_ORACLE_RECOGNISE_H
+#define EXTRACT_ORACLE_RECOGNISE_H
+
+#include "extract/driver.h"
+
+/* Any SQL script that no other driver has claimed. */
+bool oracle_script_recognise(const source_probe *probe);
+/* Whether it holds something that only Oracle's tools write. */
+bool oracle_script_is_certain(slice head);
+
+/* The next word of a SQL*Plus command, up to a blank, "=" or ";". */
+slice sqlplus_take_word(slice *line);
+
+#endif
