@@ -5,14 +5,15 @@
 #include "extract/input/input.h"
 #include "extract/source.h"
 
-/* What source.c has found out about `from`. For a URI, only `from` is set. */
+/* What source.c has found out about `from`. For a URI, only `from` and `split` are set. */
 typedef struct {
     const char *from;
     const char *const *paths; /* the glob's matches, sorted; or the one folder */
     size_t path_count;
     bool is_folder;
-    input *first; /* paths[0], open and unread. A driver that takes it sets this to NULL */
-    slice head;   /* up to 64 KiB of it, decompressed; lasts until `first` is read */
+    input *first;      /* paths[0], open and unread. A driver that takes it sets this to NULL */
+    slice head;        /* up to 64 KiB of it, decompressed; lasts until `first` is read */
+    const char *split; /* the token of the one split to read, or NULL for all */
 } source_probe;
 
 typedef struct {
@@ -36,6 +37,12 @@ typedef struct {
     bool (*count)(void *self, source_tally *tallies, error *err);
     /* The files that it reads besides the probe's, for the fingerprint. False if not all known. */
     bool (*other_paths)(const void *self, const char *const **paths, size_t *count);
+    /* A driver without this has one split, and never sees a token in its probe. */
+    bool (*plan_splits)(void *self, size_t wanted, arena *memory, source_split **splits,
+                        size_t *count, source_tally *tallies, error *err);
+    bool (*survey)(void *self, buffer *summary, error *err);
+    bool (*settle_splits)(void *self, source_split *splits, size_t *count, const slice *summaries,
+                          arena *memory, error *err);
     bool serves_many; /* relations that differ in `table` or `query` can share one pass */
 } source_driver;
 

@@ -8,6 +8,8 @@
 
 #include "extract/probe.h"
 
+#define WHOLE_SOURCE "whole" /* as a split's token */
+
 struct source {
     const source_driver *driver;
     void *state;
@@ -115,6 +117,7 @@ static bool take_stock_of_files(source *self, error *err)
 
 static bool narrow_request(source *self, error *err)
 {
+
     const source_options *const relations = self->request.relations;
     if (self->driver->serves_many)
         return true;
@@ -131,14 +134,26 @@ static bool narrow_request(source *self, error *err)
     return true;
 }
 
+static bool choose_split(source *self, const char *token, error *err)
+{
+    self->probe.split = same_text(token, WHOLE_SOURCE) ? NULL : token;
+    return !self->probe.split || self->driver->plan_splits ||
+           error_set(err, ERROR_DATA, "the source has changed its format since it was split");
+}
+
 source *source_open(const source_request *request, error *err)
+{
+    return source_open_split(request, NULL, err);
+}
+
+source *source_open_split(const source_request *request, const char *token, error *err)
 {
     source *const self = memory_zeroed(1, sizeof *self);
     self->request = *request;
     self->copies = 1;
     const bool ok =
         (self->driver = probe_source(request->relations, &self->memory, &self->probe, err)) &&
-        narrow_request(self, err) &&
+        narrow_request(self, err) && choose_split(self, token, err) &&
         (self->state = self->driver->open(&self->request, &self->probe, err)) &&
         take_stock_of_files(self, err);
     input_close(self->probe.first);
@@ -224,6 +239,39 @@ bool source_finish(source *self, source_tally *tallies, error *err)
 bool source_count(source *self, source_tally *tallies, error *err)
 {
     return tally_with(self, self->driver->count, tallies, err);
+}
+
+bool source_plan_splits(source *self, size_t wanted, arena *memory, source_split **splits,
+                        size_t *count, source_tally *tallies, error *err)
+{
+    for (size_t at = 0; at < self->probe.path_count; at++) {
+        if (source_is_pipe(self->probe.paths[at])) {
+            error_record(err, ERROR_USAGE, "a pipe cannot be shared among machines");
+            return error_hint(err, "save it to a file that they can all read");
+        }
+    }
+    if (!self->driver->plan_splits) {
+        *splits = arena_zeroed(memory, *count = 1, sizeof **splits);
+        (*splits)->token = WHOLE_SOURCE;
+        return source_count(self, tallies, err);
+    }
+    return tally_with(self, NULL, tallies, err) &&
+           self->driver->plan_splits(self->state, size_max(wanted, 1), memory, splits, count,
+                                     tallies, err);
+}
+
+bool source_survey(source *self, buffer *summary, error *err)
+{
+    if (!self->driver->survey || !self->probe.split)
+        return error_set(err, ERROR_USAGE, "this split needs no survey");
+    return self->driver->survey(self->state, summary, err);
+}
+
+bool source_settle_splits(source *self, source_split *splits, size_t *count, const slice *summaries,
+                          arena *memory, error *err)
+{
+    return !self->driver->settle_splits ||
+           self->driver->settle_splits(self->state, splits, count, summaries, memory, err);
 }
 
 void source_describe_place(const source *self, size_t relation, row_place place, buffer *out)

@@ -68,6 +68,38 @@ bool source_is_pipe(const char *from);
 /* Appends `from` without any password. */
 void source_redact(const char *from, buffer *out);
 
+/* A share of the source that another process, given the same options and its token, reads alone:
+ * with the same schema, row places and messages as an unsplit read, but with no count of its own
+ * unless it is the whole source.
+ *
+ * Reading a split of files touches only the first `head_size` bytes and that range of `path`, and
+ * the first `header_size` of `header_path`; each must have its true size. The source's other files
+ * must exist, but may be empty. */
+typedef struct {
+    const char *token; /* printable, with no password */
+    const char *path;  /* NULL for a database or a whole source */
+    uint64_t offset;
+    uint64_t size;
+    uint64_t head_size;
+    const char *header_path; /* the file that gives the columns; set where `path` is */
+    uint64_t header_size;
+    bool needs_survey; /* it can only be surveyed until source_settle_splits has replaced it */
+} source_split;
+
+/* Instead of reading: about `wanted` splits, at least one, that hold each row once. They are valid
+ * while `self` stays open. Fills the tallies as source_count does. Of files it touches their sizes
+ * and their first 5 MiB after any skipped lines. A pipe is refused. */
+bool source_plan_splits(source *self, size_t wanted, arena *memory, source_split **splits,
+                        size_t *count, source_tally *tallies, error *err);
+/* Like source_open, for one split; NULL is all. Borrows the token. */
+source *source_open_split(const source_request *request, const char *token, error *err);
+/* On a source opened on a split that needs it: appends one line of printable text. */
+bool source_survey(source *self, buffer *summary, error *err);
+/* On the planning source. `summaries` is indexed like `splits`, and read where they need a survey.
+ * Rewrites the splits in place, and may leave fewer. */
+bool source_settle_splits(source *self, source_split *splits, size_t *count, const slice *summaries,
+                          arena *memory, error *err);
+
 /* For `init`: every relation in `options->from`, or only `options->table`, with primary keys. */
 bool source_catalog(const source_options *options, arena *memory, const row_schema **schemas,
                     size_t *count, error *err);
