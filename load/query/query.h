@@ -24,6 +24,7 @@ typedef struct {
     bool reverse;
     uint64_t limit; /* in source rows; UINT64_MAX is none */
     size_t threads;
+    size_t window; /* bytes of cells that a thread takes at a time; 0 is the default */
 } query_options;
 
 /* The first two spell one result, on any thread; `write` gets their text in order, never from two

@@ -57,7 +57,8 @@ static bool find_cuts(cutter *self, read_stats *stats, error *err)
         block_size = size_max(block_size, job->table->families[at].block_size);
         has_wide |= job->families[at].is_wide;
     }
-    self->spacing = (job->options.reverse ? REVERSE_WINDOW : FORWARD_WINDOW) / block_size;
+    const size_t window = job->options.reverse ? REVERSE_WINDOW : FORWARD_WINDOW;
+    self->spacing = size_max((job->options.window ? job->options.window : window) / block_size, 1);
     read_stats read = {0};
     cursor *const blocks = cursor_open(job->from, job->table, &(cursor_options){.stats = &read});
     bool ok = true;

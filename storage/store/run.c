@@ -60,7 +60,6 @@ static void leave_file(file_run *self)
         return; /* it stays open for the next range */
     close_file(self);
     self->file_at++;
-    self->sought = cell_first_on_row(last_row);
     aim(self);
 }
 
@@ -162,7 +161,11 @@ bool run_settle(file_run *self, error *err)
         if (cell_compare(&key, &wanted) < 0)
             key = wanted;
     }
-    return hfile_reader_seek(self->reader, &key, &self->head, err) && run_accept(self, err);
+    if (!hfile_reader_seek(self->reader, &key, &self->head, err))
+        return false;
+    if (self->head) /* else the row may go on in the next file, and the key still bears on it */
+        self->sought = cell_first_on_row((slice){0});
+    return run_accept(self, err);
 }
 
 bool run_block_keys(file_run *self, hfile_key_visitor *visit, void *context, error *err)

@@ -136,6 +136,7 @@ static bool require_own_manifest(store *self, error *err)
 
 static bool mark_first_load(store *self, error *err)
 {
+    self->may_sweep = self->made.count > 0;
     if (!require_room_for_store(self, err)) /* again, now that no other writer can change it */
         return false;
     self->may_sweep = true;
