@@ -28,30 +28,46 @@ static const struct {
     const char *const *parts;
 } columns[DESIGN_COLUMNS] = {
     {"id", "int32", false, LIST("0", "7", "99", "100", "250"), LIST("-1"), INTEGER_PARTS},
-    {"a", "int8", false, LIST("-128", "-2", "-1", "0", "1", "9", "10", "127"), LIST("128", "0.5", "-1000"), INTEGER_PARTS},
+    {"a", "int8", false, LIST("-128", "-2", "-1", "0", "1", "9", "10", "127"),
+     LIST("128", "0.5", "-1000"), INTEGER_PARTS},
     {"b", "int64", false,
-     LIST("-9223372036854775808", "-300", "-1", "0", "5", "255", "256", "1000", "123456", "9223372036854775807"),
+     LIST("-9223372036854775808", "-300", "-1", "0", "5", "255", "256", "1000", "123456",
+          "9223372036854775807"),
      LIST("-0.5", "9223372036854775808"), INTEGER_PARTS},
-    {"u", "uint64", false, LIST("0", "1", "19", "100", "9223372036854775807", "9223372036854775808", "18446744073709551615"),
+    {"u", "uint64", false,
+     LIST("0", "1", "19", "100", "9223372036854775807", "9223372036854775808",
+          "18446744073709551615"),
      LIST("-1", "2.5"), INTEGER_PARTS},
-    {"f", "float32", false, LIST("-3e38", "-1.5", "-0.0", "0", "1e-45", "0.1", "2"), LIST("1"), FLOAT_PARTS},
-    {"g", "float64", true, LIST("-Infinity", "-2.5", "-1e-300", "-0.0", "0", "0.1", "Infinity", "NaN"), LIST("1"), FLOAT_PARTS},
-    {"m", "decimal(6,2)", false, LIST("-10.5", "0", "0.01", "1.5", "1.50", "1000"), LIST("1.505", "1.500", "100000"),
-     LIST(ANY_PARTS, "text($)", "pad($, 8)", "reverse($)")},
-    {"n", "decimal", false, LIST("-1", "0.0", "1.5", "1.50", "100", "12345678901234567890.5"), LIST("1e2"), LIST(ANY_PARTS, "text($)")},
+    {"f", "float32", false, LIST("-3e38", "-1.5", "-0.0", "0", "1e-45", "0.1", "2"), LIST("1"),
+     FLOAT_PARTS},
+    {"g", "float64", true,
+     LIST("-Infinity", "-2.5", "-1e-300", "-0.0", "0", "0.1", "Infinity", "NaN"), LIST("1"),
+     FLOAT_PARTS},
+    {"m", "decimal(6,2)", false, LIST("-10.5", "0", "0.01", "1.5", "1.50", "1000"),
+     LIST("1.505", "1.500", "100000"), LIST(ANY_PARTS, "text($)", "pad($, 8)", "reverse($)")},
+    {"n", "decimal", false, LIST("-1", "0.0", "1.5", "1.50", "100", "12345678901234567890.5"),
+     LIST("1e2"), LIST(ANY_PARTS, "text($)")},
     {"y", "bool", false, LIST("true", "false"), LIST("true"), LIST(ANY_PARTS, "text($)")},
-    {"s", "string", true, LIST("", "a", "a b", "a!", "ab", "abc", "aé", "B", "b", "z~", "北京", "北"), LIST("aa", "a|", "{"),
-     LIST(ANY_PARTS, "$", "$", "pad($, 6)", "reverse($)", "text($)", "~left($, 1)", "~left($, 2)", "~lower($)", "~pad(upper($), 7)")},
-    {"d", "date", true, LIST("0007-03-05", "1969-12-31", "1970-01-01", "2024-02-29", "2024-03-01", "2024-03-10", "9999-12-31"),
+    {"s", "string", true,
+     LIST("", "a", "a b", "a!", "ab", "abc", "aé", "B", "b", "z~", "北京", "北"),
+     LIST("aa", "a|", "{"),
+     LIST(ANY_PARTS, "$", "$", "pad($, 6)", "reverse($)", "text($)", "~left($, 1)", "~left($, 2)",
+          "~lower($)", "~pad(upper($), 7)")},
+    {"d", "date", true,
+     LIST("0007-03-05", "1969-12-31", "1970-01-01", "2024-02-29", "2024-03-01", "2024-03-10",
+          "9999-12-31"),
      LIST("2024-03-02"), TIME_PARTS},
     {"t", "timestamp", true,
-     LIST("1969-12-31T23:59:59.999Z", "1970-01-01T00:00:00Z", "2024-03-10T04:59:59.999Z", "2024-03-10T05:00:00Z",
-          "2024-03-10T07:00:00Z", "2024-11-03T05:10:00Z", "2024-11-03T05:50:00Z", "2024-11-03T06:10:00Z", "2024-12-31T23:30:00Z"),
+     LIST("1969-12-31T23:59:59.999Z", "1970-01-01T00:00:00Z", "2024-03-10T04:59:59.999Z",
+          "2024-03-10T05:00:00Z", "2024-03-10T07:00:00Z", "2024-11-03T05:10:00Z",
+          "2024-11-03T05:50:00Z", "2024-11-03T06:10:00Z", "2024-12-31T23:30:00Z"),
      LIST("2024-11-03T06:20:00Z", "2024-11-03T05:40:00Z", "0001-01-01T00:00:00Z"), TIME_PARTS},
     {"w", "timestamp_us", true,
-     LIST("1969-12-31T23:59:59.999999Z", "2024-03-05T08:00:00Z", "2024-03-05T08:00:00.000001Z", "2024-03-05T08:00:00.001Z", "2024-03-06T00:00:00Z"),
+     LIST("1969-12-31T23:59:59.999999Z", "2024-03-05T08:00:00Z", "2024-03-05T08:00:00.000001Z",
+          "2024-03-05T08:00:00.001Z", "2024-03-06T00:00:00Z"),
      LIST("2024-03-05T08:00:00.000500Z"), TIME_PARTS},
-    {"z", "bytes", true, LIST("", "a", "ab", "é", "~"), LIST("b"), LIST(ANY_PARTS, "pad($, 3)", "reverse($)", "~left($, 1)")},
+    {"z", "bytes", true, LIST("", "a", "ab", "é", "~"), LIST("b"),
+     LIST(ANY_PARTS, "pad($, 3)", "reverse($)", "~left($, 1)")},
 };
 
 static const char *pick(random_design *self, const char *const *list)
@@ -72,8 +88,9 @@ static void make_rows(random_design *self)
     error err;
     for (size_t row = 0; row < DESIGN_ROWS; row++) {
         for (size_t at = 0; at < DESIGN_COLUMNS; at++) {
-            const char *const text = !at ? arena_format(&self->memory, "%zu", row)
-                                     : one_in(self, 15) ? NULL : pick(self, columns[at].values);
+            const char *const text = !at                ? arena_format(&self->memory, "%zu", row)
+                                     : one_in(self, 15) ? NULL
+                                                        : pick(self, columns[at].values);
             self->texts[row][at] = text;
             buffer_append_string(&self->csv, at ? "," : "");
             if (!text)
@@ -90,7 +107,8 @@ static void make_rows(random_design *self)
 static const char *fill_in(random_design *self, const char *part, size_t column)
 {
     const char *const hole = strchr(part, '$');
-    return arena_format(&self->memory, "%.*s%s%s", (int)(hole - part), part, columns[column].name, hole + 1);
+    return arena_format(&self->memory, "%.*s%s%s", (int)(hole - part), part, columns[column].name,
+                        hole + 1);
 }
 
 static void append_key(random_design *self, size_t part_count, bool ambiguous, bool *given_back)
@@ -98,7 +116,8 @@ static void append_key(random_design *self, size_t part_count, bool ambiguous, b
     buffer_append_string(&self->mapping, one_in(self, 6) ? "\"'k' + " : "\"");
     for (size_t at = 0; at < part_count; at++) {
         const bool again = self->focus_count && one_in(self, 3);
-        const size_t column = again ? self->focus[self->focus_count - 1] : rng_below(&self->random, DESIGN_COLUMNS);
+        const size_t column =
+            again ? self->focus[self->focus_count - 1] : rng_below(&self->random, DESIGN_COLUMNS);
         self->focus[self->focus_count++] = column;
         const char *const part = pick(self, columns[column].parts);
         given_back[column] |= part[0] != '~' && !ambiguous;
@@ -108,8 +127,10 @@ static void append_key(random_design *self, size_t part_count, bool ambiguous, b
         ck_assert_msg(compiled, "%s: %s", text, err.text);
         buffer_append_string(&self->mapping, text);
         if (at + 1 < part_count)
-            buffer_append_string(&self->mapping, (compiled->width || ambiguous) && !one_in(self, 4)
-                                 ? " + " : pick(self, LIST(" + '|' + ", " + x'00ff' + ", " + '  ' + ")));
+            buffer_append_string(
+                &self->mapping, (compiled->width || ambiguous) && !one_in(self, 4)
+                                    ? " + "
+                                    : pick(self, LIST(" + '|' + ", " + x'00ff' + ", " + '  ' + ")));
     }
     buffer_append_string(&self->mapping, "\"");
 }
@@ -127,18 +148,22 @@ static void append_fields(random_design *self, const bool *given_back, size_t fi
 static void append_families(random_design *self, bool ambiguous, bool *given_back)
 {
     buffer *const out = &self->mapping;
-    const char *const settings = arena_format(&self->memory, "compression: none, block_size: 1024, bloom: %s, encoding: %s",
-        pick(self, LIST("row", "rowcol", "none")), pick(self, LIST("none", "fast_diff", "row_index_v1")));
+    const char *const settings =
+        arena_format(&self->memory, "compression: none, block_size: 1024, bloom: %s, encoding: %s",
+                     pick(self, LIST("row", "rowcol", "none")),
+                     pick(self, LIST("none", "fast_diff", "row_index_v1")));
     const size_t shape = rng_below(&self->random, 5);
     if (shape == 0) {
-        buffer_printf(out, "      d: {%s, columns: '*', values: %s}\n", settings, pick(self, LIST("binary", "text")));
+        buffer_printf(out, "      d: {%s, columns: '*', values: %s}\n", settings,
+                      pick(self, LIST("binary", "text")));
         return;
     }
     const size_t family_count = 1 + shape % 2;
     const size_t qualifier_start = out->len;
     if (shape > 2)
         append_key(self, 1 + one_in(self, 3), ambiguous, given_back);
-    const char *const qualifier = arena_string(&self->memory, slice_after(buffer_slice(out), qualifier_start));
+    const char *const qualifier =
+        arena_string(&self->memory, slice_after(buffer_slice(out), qualifier_start));
     out->len = qualifier_start;
     for (size_t family = 0; family < family_count; family++) {
         buffer_printf(out, "      d%zu: {%s, ", family, settings);
@@ -158,7 +183,10 @@ random_design *random_design_make(uint64_t seed)
     error err;
     const char *const zone = pick(self, LIST("UTC", "America/New_York", "Asia/Kolkata"));
     self->scope = (expr_scope){self->columns, DESIGN_COLUMNS, time_zone_find(zone, &err)};
-    buffer_printf(&self->mapping, "version: 1\nsource:\n  from: rows.csv\n  header: false\n  timezone: %s\n  columns:\n", zone);
+    buffer_printf(
+        &self->mapping,
+        "version: 1\nsource:\n  from: rows.csv\n  header: false\n  timezone: %s\n  columns:\n",
+        zone);
     for (size_t at = 0; at < DESIGN_COLUMNS; at++) {
         self->columns[at].name = columns[at].name;
         assert_ok(type_parse(columns[at].type, &self->columns[at].type, &err), &err);
@@ -167,7 +195,8 @@ random_design *random_design_make(uint64_t seed)
     make_rows(self);
     bool given_back[DESIGN_COLUMNS] = {0};
     const bool ambiguous = one_in(self, 8);
-    buffer_printf(&self->mapping, "tables:\n  t:\n    on_duplicate: first\n%s    key: ", ambiguous ? "    ambiguous_key: allow\n" : "");
+    buffer_printf(&self->mapping, "tables:\n  t:\n    on_duplicate: first\n%s    key: ",
+                  ambiguous ? "    ambiguous_key: allow\n" : "");
     append_key(self, 1 + rng_below(&self->random, 3), ambiguous, given_back);
     buffer_append_string(&self->mapping, "\n    families:\n");
     append_families(self, ambiguous, given_back);
@@ -192,19 +221,21 @@ static const char *random_literal(random_design *self, size_t column, size_t row
 }
 
 /* A comparison of a function's result with what it gives for some row; or NULL. */
-static const char *test_function(random_design *self, size_t column, size_t row, const char *comparison)
+static const char *test_function(random_design *self, size_t column, size_t row,
+                                 const char *comparison)
 {
     const char *const part = pick(self, columns[column].parts);
     const char *const text = fill_in(self, part + (part[0] == '~'), column);
     error err;
     value result;
     const expr *const call = expr_compile(text, &self->scope, &self->memory, &err);
-    if (!expr_evaluate_row(call, self->rows[row], &self->memory, &result, &err) || result.form == VALUE_NULL ||
-        result.form == VALUE_BYTES)
+    if (!expr_evaluate_row(call, self->rows[row], &self->memory, &result, &err) ||
+        result.form == VALUE_NULL || result.form == VALUE_BYTES)
         return NULL;
     uint8_t room[VALUE_TEXT_MAX];
     const slice spelled = value_text(&result, room);
-    return arena_format(&self->memory, "%s %s '%.*s'", text, comparison, (int)spelled.len, (const char *)spelled.ptr);
+    return arena_format(&self->memory, "%s %s '%.*s'", text, comparison, (int)spelled.len,
+                        (const char *)spelled.ptr);
 }
 
 static const char *random_test(random_design *self, size_t column, size_t row)
@@ -213,15 +244,18 @@ static const char *random_test(random_design *self, size_t column, size_t row)
     const char *const comparison = pick(self, LIST("=", "=", "=", "=", "!=", "<", "<=", ">", ">="));
     const char *const first = random_literal(self, column, row);
     const char *const second = random_literal(self, column, rng_below(&self->random, DESIGN_ROWS));
-    const char *const of_function = one_in(self, 6) ? test_function(self, column, row, comparison) : NULL;
+    const char *const of_function =
+        one_in(self, 6) ? test_function(self, column, row, comparison) : NULL;
     if (of_function)
         return of_function;
     switch (rng_below(&self->random, 12)) {
     case 0:
-        return arena_format(&self->memory, "%s %s", name, pick(self, LIST("is null", "is not null")));
+        return arena_format(&self->memory, "%s %s", name,
+                            pick(self, LIST("is null", "is not null")));
     case 1:
     case 2:
-        return arena_format(&self->memory, "%s %s (%s, %s)", name, pick(self, LIST("in", "in", "not in")), first, second);
+        return arena_format(&self->memory, "%s %s (%s, %s)", name,
+                            pick(self, LIST("in", "in", "not in")), first, second);
     case 3:
     case 4:
         return arena_format(&self->memory, "%s >= %s and %s <= %s", name, first, name, second);
@@ -235,10 +269,12 @@ const char *random_condition(random_design *self)
     const size_t row = rng_below(&self->random, DESIGN_ROWS);
     const char *text = random_test(self, self->focus[0], row);
     for (size_t at = 1; at <= self->focus_count && !one_in(self, 4); at++) {
-        const size_t column = at < self->focus_count ? self->focus[at] : rng_below(&self->random, DESIGN_COLUMNS);
+        const size_t column =
+            at < self->focus_count ? self->focus[at] : rng_below(&self->random, DESIGN_COLUMNS);
         text = arena_format(&self->memory, "%s and %s", text, random_test(self, column, row));
     }
     if (one_in(self, 4))
-        text = arena_format(&self->memory, "(%s) %s (%s)", text, pick(self, LIST("or", "or", "and", "and not")), random_condition(self));
+        text = arena_format(&self->memory, "(%s) %s (%s)", text,
+                            pick(self, LIST("or", "or", "and", "and not")), random_condition(self));
     return one_in(self, 10) ? arena_format(&self->memory, "not (%s)", text) : text;
 }

@@ -57,7 +57,8 @@ static const char *run(trial *self, query_options options, uint64_t *found)
     self->narrowed += !range_set_is_all(query_get_plan(job)->rows);
     buffer text = {0};
     read_stats stats = {0};
-    const bool ok = query_run(job, &(query_output){&text, spell_row, spell_cell, collect}, found, &stats, &err);
+    const bool ok =
+        query_run(job, &(query_output){&text, spell_row, spell_cell, collect}, found, &stats, &err);
     ck_assert_msg(ok, "%s\n%s", err.text, self->mapping);
     query_close(job);
     const char *const copy = arena_string(&self->design->memory, buffer_slice(&text));
@@ -69,9 +70,13 @@ static uint64_t load_design(trial *self)
 {
     error err;
     scratch_file("rows.csv", buffer_slice(&self->design->csv));
-    mapping *const parsed = mapping_parse(scratch_path("m.yaml"), buffer_slice(&self->design->mapping), &(mapping_overrides){0}, &err);
+    mapping *const parsed =
+        mapping_parse(scratch_path("m.yaml"), buffer_slice(&self->design->mapping),
+                      &(mapping_overrides){0}, &err);
     ck_assert_msg(parsed, "%s\n%s", err.text, self->mapping);
-    const load_options options = {.store = scratch_path("store"), .resources = {1, 64 * MIB, NULL}, .max_rejects = DESIGN_ROWS};
+    const load_options options = {.store = scratch_path("store"),
+                                  .resources = {1, 64 * MIB, NULL},
+                                  .max_rejects = DESIGN_ROWS};
     outcome result = {0};
     ck_assert_msg(load_run(parsed, &options, &result, &err), "%s\n%s", err.text, self->mapping);
     arena_free(&result.memory);
@@ -82,7 +87,8 @@ static uint64_t load_design(trial *self)
     return table->load_count ? table->loads[0].rows.loaded : 0;
 }
 
-static const char *spell_rows(trial *self, const size_t *ids, size_t count, bool reverse, size_t limit)
+static const char *spell_rows(trial *self, const size_t *ids, size_t count, bool reverse,
+                              size_t limit)
 {
     buffer text = {0};
     for (size_t at = 0; at < count && at < limit; at++)
@@ -97,7 +103,8 @@ static void assert_same(const trial *self, const char *where, const char *got, c
     size_t same = 0;
     for (size_t at = 0; got[at] && got[at] == wanted[at]; at++)
         same = got[at] == '\n' ? at + 1 : same;
-    ck_assert_msg(strcmp(got, wanted) == 0, "where %s\n got  %.200s\n want %.200s\n%s", where, got + same, wanted + same, strstr(self->mapping, "  t:\n"));
+    ck_assert_msg(strcmp(got, wanted) == 0, "where %s\n got  %.200s\n want %.200s\n%s", where,
+                  got + same, wanted + same, strstr(self->mapping, "  t:\n"));
 }
 
 static void try_condition(trial *self, const size_t *ids, size_t count)
@@ -105,13 +112,15 @@ static void try_condition(trial *self, const size_t *ids, size_t count)
     random_design *const design = self->design;
     error err;
     const char *const where = random_condition(design);
-    const expr *const condition = expr_compile_condition(where, &design->scope, &design->memory, &err);
+    const expr *const condition =
+        expr_compile_condition(where, &design->scope, &design->memory, &err);
     ck_assert_msg(condition, "%s: %s", where, err.text);
     size_t kept[DESIGN_ROWS];
     size_t kept_count = 0;
     for (size_t at = 0; at < count; at++) {
         value verdict;
-        if (expr_evaluate_row(condition, design->rows[ids[at]], &design->memory, &verdict, &err) && value_is_true(&verdict))
+        if (expr_evaluate_row(condition, design->rows[ids[at]], &design->memory, &verdict, &err) &&
+            value_is_true(&verdict))
             kept[kept_count++] = ids[at];
     }
     query_options options = {
@@ -123,18 +132,24 @@ static void try_condition(trial *self, const size_t *ids, size_t count)
     };
     const size_t limit = options.limit ? options.limit : SIZE_MAX;
     uint64_t found = 0;
-    assert_same(self, where, run(self, options, &found), spell_rows(self, kept, kept_count, options.reverse, limit));
+    assert_same(self, where, run(self, options, &found),
+                spell_rows(self, kept, kept_count, options.reverse, limit));
     options.kind = QUERY_COUNT;
     run(self, options, &found);
     ck_assert_uint_eq(found, size_min(kept_count, limit));
 
     /* The cells of those rows, as a condition that cannot be planned finds them. */
-    options = (query_options){.kind = QUERY_CELLS, .where = where, .reverse = options.reverse, .threads = options.threads, .window = options.window};
+    options = (query_options){.kind = QUERY_CELLS,
+                              .where = where,
+                              .reverse = options.reverse,
+                              .threads = options.threads,
+                              .window = options.window};
     const char *const planned = run(self, options, &found);
     buffer list = {0};
     for (size_t at = 0; at < kept_count; at++)
         buffer_printf(&list, ", %zu", kept[at]);
-    options.where = arena_format(&design->memory, "coalesce(id, 0) in (-1%s)", buffer_string(&list));
+    options.where =
+        arena_format(&design->memory, "coalesce(id, 0) in (-1%s)", buffer_string(&list));
     buffer_free(&list);
     options.threads = 1;
     options.window = 0;
@@ -166,6 +181,7 @@ END_TEST
 const char *unit_tests(TCase *tests)
 {
     const char *const more = getenv("QUERY_DESIGNS"); /* for a longer search */
-    tcase_add_loop_test(tests, planned_scans_equal_a_full_scan_and_a_filter, 0, more ? (int)strtol(more, NULL, 10) : DESIGNS);
+    tcase_add_loop_test(tests, planned_scans_equal_a_full_scan_and_a_filter, 0,
+                        more ? (int)strtol(more, NULL, 10) : DESIGNS);
     return "query";
 }

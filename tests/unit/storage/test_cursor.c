@@ -8,9 +8,11 @@
 enum { ROWS = 12, QUALIFIERS = 3, TIMES = 5, LOADS_MAX = 4, FAMILIES = 2, TRIES = 150 };
 enum { CELLS_MAX = LOADS_MAX * FAMILIES * ROWS * QUALIFIERS * TIMES * 2, HOUR_MS = 3600 * 1000 };
 
-static const char *const rows[ROWS] = {"a", "aa", "ab", "b", "c", "ca", "d", "e", "f", "g", "\x80", "\xff"};
+static const char *const rows[ROWS] = {"a", "aa", "ab", "b", "c",    "ca",
+                                       "d", "e",  "f",  "g", "\x80", "\xff"};
 static const char *const qualifiers[QUALIFIERS] = {"", "q", "qq"};
-static const char *const values[LOADS_MAX] = {"0 ........", "1 ........", "2 ........", "3 ........"};
+static const char *const values[LOADS_MAX] = {"0 ........", "1 ........", "2 ........",
+                                              "3 ........"};
 
 typedef struct {
     rng random;
@@ -39,13 +41,15 @@ static void write_file(model *self, stored_load *load, const family_settings *fa
     arena *const memory = &store_manifest(self->from)->memory;
     load->files = arena_array_grow(memory, load->files, load->file_count, sizeof *load->files);
     stored_file *const stored = &load->files[load->file_count++];
-    hfile_writer *const writer = store_start_file(self->from, "t", load, family, load->file_count, stored, &err);
+    hfile_writer *const writer =
+        store_start_file(self->from, "t", load, family, load->file_count, stored, &err);
     ck_assert_msg(writer, "%s", err.text);
     hfile_segment *const segment = hfile_segment_open(family);
     for (size_t at = first; at < self->count; at++)
         assert_ok(hfile_segment_add(segment, &self->cells[at], &err), &err);
     assert_ok(hfile_segment_seal(segment, &err) && hfile_writer_append(writer, segment, &err) &&
-                  hfile_writer_finish(writer, &stored->summary, &err), &err);
+                  hfile_writer_finish(writer, &stored->summary, &err),
+              &err);
     stored->summary.first_row = self->cells[first].row;
     stored->summary.last_row = self->cells[self->count - 1].row;
     hfile_segment_close(segment);
@@ -58,9 +62,12 @@ static void write_family(model *self, size_t load, const family_settings *family
     const bool has_markers = one_in(self, 2);
     size_t first = self->count;
     for (size_t at = 0; at < ROWS * QUALIFIERS * TIMES; at++) {
-        cell next = {slice_from_string(rows[at / TIMES / QUALIFIERS]), slice_from_string(family->name),
-                     slice_from_string(qualifiers[at / TIMES % QUALIFIERS]), time_at(self, at % TIMES),
-                     one_in(self, 4) ? CELL_DELETE : CELL_DELETE_COLUMN, slice_from_string(values[load])};
+        cell next = {slice_from_string(rows[at / TIMES / QUALIFIERS]),
+                     slice_from_string(family->name),
+                     slice_from_string(qualifiers[at / TIMES % QUALIFIERS]),
+                     time_at(self, at % TIMES),
+                     one_in(self, 4) ? CELL_DELETE : CELL_DELETE_COLUMN,
+                     slice_from_string(values[load])};
         if (only_time < TIMES && at % TIMES != only_time)
             continue;
         if (has_markers && one_in(self, 8))
@@ -90,14 +97,19 @@ static void build(model *self)
     self->from = store_open(scratch_path("store"), STORE_CREATE, &err);
     ck_assert_msg(self->from, "%s", err.text);
     stored_table *const table = self->table = arena_zeroed(&self->memory, 1, sizeof *table);
-    *table = (stored_table){.name = "t", .family_count = FAMILIES, .load_count = 1 + rng_below(&self->random, LOADS_MAX)};
+    *table = (stored_table){.name = "t",
+                            .family_count = FAMILIES,
+                            .load_count = 1 + rng_below(&self->random, LOADS_MAX)};
     table->families = arena_zeroed(&self->memory, FAMILIES, sizeof *table->families);
     table->loads = arena_zeroed(&self->memory, LOADS_MAX, sizeof *table->loads);
     for (size_t family = 0; family < FAMILIES; family++) {
-        table->families[family] = (family_settings){
-            .name = family ? "e" : "d", .compression = COMPRESSION_NONE, .block_size = 256,
-            .bloom = (bloom_kind)rng_below(&self->random, 3),
-            .versions = 1 + (uint32_t)rng_below(&self->random, 3), .ttl = one_in(self, 3) ? 2 * 3600 : 0};
+        table->families[family] =
+            (family_settings){.name = family ? "e" : "d",
+                              .compression = COMPRESSION_NONE,
+                              .block_size = 256,
+                              .bloom = (bloom_kind)rng_below(&self->random, 3),
+                              .versions = 1 + (uint32_t)rng_below(&self->random, 3),
+                              .ttl = one_in(self, 3) ? 2 * 3600 : 0};
         for (size_t load = 0; load < table->load_count; load++) {
             table->loads[load].number = load + 1;
             write_family(self, load, &table->families[family]);
@@ -108,15 +120,18 @@ static void build(model *self)
 
 static bool in_spans(const cursor_options *options, const cell *one)
 {
-    for (const column_span *span = options->spans; span && span < options->spans + options->span_count; span++)
-        if (span->family[0] == (char)one->family.ptr[0] && slice_compare(one->qualifier, span->start) >= 0 &&
+    for (const column_span *span = options->spans;
+         span && span < options->spans + options->span_count; span++)
+        if (span->family[0] == (char)one->family.ptr[0] &&
+            slice_compare(one->qualifier, span->start) >= 0 &&
             before_stop(one->qualifier, span->stop))
             return true;
     return !options->spans;
 }
 
 /* Judges one cell by those before it in its column, which are judged already. */
-static bool is_seen(const model *self, const cursor_options *options, const bool *seen, size_t index)
+static bool is_seen(const model *self, const cursor_options *options, const bool *seen,
+                    size_t index)
 {
     const cell *const one = &self->cells[index];
     const family_settings *const family = &self->table->families[one->family.ptr[0] - 'd'];
@@ -125,19 +140,23 @@ static bool is_seen(const model *self, const cursor_options *options, const bool
     size_t unseen_puts = 0;
     for (size_t at = index; at-- && !cell_compare_column(&self->cells[at], one);) {
         const cell *const earlier = &self->cells[at];
-        const bool masks = earlier->type == CELL_DELETE_COLUMN || (earlier->timestamp == one->timestamp && one->type == CELL_PUT);
+        const bool masks = earlier->type == CELL_DELETE_COLUMN ||
+                           (earlier->timestamp == one->timestamp && one->type == CELL_PUT);
         if (!cell_compare(earlier, one) || (masks && !raw))
             return false;
         puts += seen[at] && earlier->type == CELL_PUT;
-        unseen_puts += !seen[at] && earlier->type == CELL_PUT && cell_compare(earlier, earlier - (at > 0)) &&
+        unseen_puts += !seen[at] && earlier->type == CELL_PUT &&
+                       cell_compare(earlier, earlier - (at > 0)) &&
                        (!options->has_time_range || earlier->timestamp < options->time_to);
     }
     if (!raw && one->type != CELL_PUT)
         return options->view == CURSOR_MARKED;
-    if (options->has_time_range && (one->timestamp < options->time_from || one->timestamp >= options->time_to))
+    if (options->has_time_range &&
+        (one->timestamp < options->time_from || one->timestamp >= options->time_to))
         return false;
     if (raw) /* markers are shown until a version is refused */
-        return !options->versions || (one->type == CELL_PUT ? puts < options->versions : !unseen_puts);
+        return !options->versions ||
+               (one->type == CELL_PUT ? puts < options->versions : !unseen_puts);
     const bool expired = family->ttl && !options->ignore_ttl && one->timestamp < time_at(self, 2);
     return !expired && puts < family->versions && (!options->versions || puts < options->versions);
 }
@@ -151,7 +170,8 @@ static cursor_options random_options(model *self)
         {"e", {(const uint8_t *)"qb", 2}, {NULL, 0}},
     };
     cursor_options options = {.view = (cursor_view)rng_below(&self->random, 3),
-                              .versions = (uint32_t)rng_below(&self->random, 3), .ignore_ttl = one_in(self, 4),
+                              .versions = (uint32_t)rng_below(&self->random, 3),
+                              .ignore_ttl = one_in(self, 4),
                               .has_time_range = one_in(self, 3)};
     options.time_from = time_at(self, 1 + rng_below(&self->random, TIMES));
     options.time_to = time_at(self, rng_below(&self->random, 3));
@@ -169,7 +189,8 @@ static row_range random_rows(model *self)
     if (one_in(self, 3))
         return (row_range){start, slice_of(start.ptr, start.len + 1)};
     return (row_range){one_in(self, 2) ? start : (slice){0},
-                       one_in(self, 2) ? slice_from_string(rows[rng_below(&self->random, ROWS)]) : (slice){0}};
+                       one_in(self, 2) ? slice_from_string(rows[rng_below(&self->random, ROWS)])
+                                       : (slice){0}};
 }
 
 /* Steps and seeks at random, and expects the model's next cell each time. */
@@ -181,15 +202,19 @@ static void walk(model *self, cursor *cells, const cursor_options *options, cons
     for (size_t at = 0;; at++) {
         const cell *found = NULL;
         if (one_in(self, 12)) {
-            const size_t target = one_in(self, 3) ? rng_below(&self->random, self->count) : size_min(at + rng_below(&self->random, 20), self->count - 1);
-            for (at = target; at && !cell_compare_column(&self->cells[at - 1], &self->cells[target]);)
+            const size_t target =
+                one_in(self, 3) ? rng_below(&self->random, self->count)
+                                : size_min(at + rng_below(&self->random, 20), self->count - 1);
+            for (at = target;
+                 at && !cell_compare_column(&self->cells[at - 1], &self->cells[target]);)
                 at--;
             assert_ok(cursor_seek(cells, &self->cells[target], &found, &err), &err);
         } else {
             assert_ok(cursor_next(cells, &found, &err), &err);
         }
         while (at < self->count && !(seen[at] && in_spans(options, &self->cells[at]) &&
-                 slice_compare(self->cells[at].row, range.start) >= 0 && before_stop(self->cells[at].row, range.stop)))
+                                     slice_compare(self->cells[at].row, range.start) >= 0 &&
+                                     before_stop(self->cells[at].row, range.stop)))
             at++;
         if (at == self->count) {
             ck_assert_ptr_null(found);

@@ -13,6 +13,13 @@ static family_settings family = {"d", COMPRESSION_NONE, 0, ENCODING_NONE, BLOOM_
 static stored_entry entry = {"e", "{\"key\":\"a\\u0000b\"}", "2024-03-05", 3};
 static slice split = {(const uint8_t *)"\0\\\xff", 3};
 
+/* No test here cuts the power, and thousands of real syncs would take many seconds. */
+int fsync(int fd)
+{
+    (void)fd;
+    return 0;
+}
+
 static bool exists(const char *name)
 {
     return access(scratch_path(name), F_OK) == 0;
@@ -23,18 +30,30 @@ static bool replace_load(store *into, const char *text, error *err)
 {
     manifest *const contents = store_manifest(into);
     stored_load *const load = arena_zeroed(&contents->memory, 1, sizeof *load);
-    *load = (stored_load){.number = store_next_load(into), .mode = "initial", .source = "caf\xe9.csv",
-                          .rows = {21, 1, 2, 3, 4, 11}, .publish = PUBLISH_STAGED, .file_count = 1};
+    *load = (stored_load){.number = store_next_load(into),
+                          .mode = "initial",
+                          .source = "caf\xe9.csv",
+                          .rows = {21, 1, 2, 3, 4, 11},
+                          .publish = PUBLISH_STAGED,
+                          .file_count = 1};
     load->files = arena_zeroed(&contents->memory, 1, sizeof *load->files);
     contents->tables = arena_zeroed(&contents->memory, 1, sizeof *contents->tables);
     contents->table_count = 1;
-    *contents->tables = (stored_table){.name = "ns:t", .entries = &entry, .entry_count = 1, .families = &family,
-        .family_count = 1, .splits = &split, .split_count = 1, .loads = load, .load_count = 1};
+    *contents->tables = (stored_table){.name = "ns:t",
+                                       .entries = &entry,
+                                       .entry_count = 1,
+                                       .families = &family,
+                                       .family_count = 1,
+                                       .splits = &split,
+                                       .split_count = 1,
+                                       .loads = load,
+                                       .load_count = 1};
     const cell only = {split, slice_from_string("d"), split, 5, CELL_PUT, slice_from_string(text)};
     hfile_segment *const segment = hfile_segment_open(&family);
     hfile_writer *const writer = store_start_file(into, "ns:t", load, &family, 0, load->files, err);
-    const bool ok = writer && hfile_segment_add(segment, &only, err) && hfile_segment_seal(segment, err) &&
-                    hfile_writer_append(writer, segment, err) && hfile_writer_finish(writer, &load->files->summary, err);
+    const bool ok = writer && hfile_segment_add(segment, &only, err) &&
+                    hfile_segment_seal(segment, err) && hfile_writer_append(writer, segment, err) &&
+                    hfile_writer_finish(writer, &load->files->summary, err);
     load->files->summary.first_row = load->files->summary.last_row = split;
     hfile_writer_close(writer);
     hfile_segment_close(segment);
@@ -76,11 +95,13 @@ START_TEST(the_manifest_gives_back_what_was_committed)
     assert_ok(commit_value("old", &err), &err);
     store *const from = open_reader();
     const stored_table *const table = store_find_table(from, "ns:t", &err);
-    ck_assert(slice_equal(table->splits[0], split) && slice_equal(table->loads->files->summary.last_row, split));
+    ck_assert(slice_equal(table->splits[0], split) &&
+              slice_equal(table->loads->files->summary.last_row, split));
     ck_assert_str_eq(table->entries->layout, entry.layout);
     ck_assert_str_eq(table->entries->high_mark, entry.high_mark);
     ck_assert_str_eq(table->loads->source, "caf\\xE9.csv");
-    ck_assert(table->entries->relation == 3 && table->loads->rows.rejected == 11 && table->loads->publish == PUBLISH_STAGED);
+    ck_assert(table->entries->relation == 3 && table->loads->rows.rejected == 11 &&
+              table->loads->publish == PUBLISH_STAGED);
     ck_assert_uint_eq(strspn(table->loads->files->name, "0123456789abcdef"), 32);
     ck_assert_uint_eq(store_next_load(from), 2);
     ck_assert_ptr_null(store_find_table(from, "t", &err));
@@ -207,7 +228,8 @@ START_TEST(a_fault_at_any_call_leaves_one_whole_generation)
     fault = _i / 2;
     fault_fired = true;
     for (unsigned nth = 0; fault_fired; nth++) {
-        assert_ok(file_remove(scratch_path("a"), &err) && (is_first || commit_value("old", &err)), &err);
+        assert_ok(file_remove(scratch_path("a"), &err) && (is_first || commit_value("old", &err)),
+                  &err);
         const bool ok = commit_with_fault(nth);
         if (exists("a/store/manifest.json")) {
             const char letter = read_value(open_reader());
@@ -221,8 +243,10 @@ START_TEST(a_fault_at_any_call_leaves_one_whole_generation)
         arena memory = {0};
         const char **names = NULL;
         size_t count = 0;
-        ck_assert(folder_list(scratch_path("a/store/ns/t"), &memory, &names, &count, &err) && count == 1);
-        ck_assert(folder_list(scratch_path("a/store"), &memory, &names, &count, &err) && count == 4);
+        ck_assert(folder_list(scratch_path("a/store/ns/t"), &memory, &names, &count, &err) &&
+                  count == 1);
+        ck_assert(folder_list(scratch_path("a/store"), &memory, &names, &count, &err) &&
+                  count == 4);
         arena_free(&memory);
     }
 }
