@@ -1,9 +1,7 @@
-#include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/script.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    const source_options options = {
-        .from = fuzz_file(slice_of(data, size)), .format = "oracle_sql", .max_record = 1 << 16};
-    fuzz_read_catalog(&options);
+    fuzz_script("oracle_sql", slice_of(data, size));
     return 0;
 }
