@@ -6,7 +6,7 @@
 #include "transform/mapping/names.h"
 
 /* HBase takes INT32_MAX to mean no TTL at all. */
-enum { TTL_MAX = INT32_MAX - 1, BLOCK_SIZE_MAX = 16 << 20, LEVEL_MIN = -100, LEVEL_MAX = 22 };
+enum { TTL_MAX = INT32_MAX - 1, BLOCK_SIZE_MAX = 16 << 20 };
 
 const char *const family_keys[] = {
     "columns",  "packed", "wide",       "counters", "values", "compression", "level",
@@ -65,7 +65,7 @@ static bool read_family_settings(mapping_reader *reader, const node *map, family
                            &family->compression) &&
            agree_on_choice(reader, node_find(map, "encoding"), encoding_names, &family->encoding) &&
            agree_on_choice(reader, node_find(map, "bloom"), bloom_names, &family->bloom) &&
-           agree_on_number(reader, node_find(map, "level"), LEVEL_MIN, LEVEL_MAX, &family->level) &&
+           agree_on_number(reader, node_find(map, "level"), INT16_MIN, INT16_MAX, &family->level) &&
            agree_on_number(reader, node_find(map, "versions"), 1, INT32_MAX, &family->versions) &&
            read_size(reader, block_size.given, 1, BLOCK_SIZE_MAX, &block_size.number) &&
            agree(reader, &family->block_size, block_size) &&
@@ -182,24 +182,16 @@ bool table_draft_add(table_draft *self, mapping_reader *reader, const node *entr
 
 static bool check_level(mapping_reader *reader, const family_draft *family)
 {
-    static const struct {
-        int min;
-        int max;
-    } ranges[COMPRESSION_NONE + 1] = {
-        [COMPRESSION_GZ] = {1, 9},
-        [COMPRESSION_ZSTD] = {LEVEL_MIN, LEVEL_MAX},
-        [COMPRESSION_ZSTD_JNI] = {LEVEL_MIN, LEVEL_MAX},
-        [COMPRESSION_LZ4] = {1, 12},
-    };
     const int64_t codec = family->compression.number;
+    const level_range range = compression_levels[codec];
     const int64_t level = family->level.number;
-    if (!level || (level >= ranges[codec].min && level <= ranges[codec].max))
+    if (!level || (level >= range.min && level <= range.max))
         return true;
-    if (!ranges[codec].max)
+    if (!range.max)
         return reader_fail(reader, family->level.given, "compression %s has no \"level\"",
                            compression_names[codec]);
     return reader_fail(reader, family->level.given, "the \"level\" of %s is from %d to %d",
-                       compression_names[codec], ranges[codec].min, ranges[codec].max);
+                       compression_names[codec], range.min, range.max);
 }
 
 static int compare_families(const void *a, const void *b)
