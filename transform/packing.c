@@ -1,8 +1,7 @@
 #include "transform/packing.h"
 
+#include "base/protobuf.h"
 #include "transform/expr/vector.h"
-
-enum { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_LENGTH = 2, WIRE_FIXED32 = 5 };
 
 const char *packed_type_name(value_type type)
 {
@@ -49,7 +48,7 @@ static void pack_field(const packed_field *field, const value *values, size_t co
     } else if (type.kind == TYPE_FLOAT32) {
         EACH_VALUE(WIRE_FIXED32, put_le32(out, float32_bits(at->f)))
     } else if (!type_width(type)) {
-        EACH_VALUE(WIRE_LENGTH, put_slice(put_varint(out, at->len), value_slice(at)))
+        EACH_VALUE(WIRE_BYTES, put_slice(put_varint(out, at->len), value_slice(at)))
     } else if (type_is_unsigned(type) || type.kind == TYPE_BOOL) {
         EACH_VALUE(WIRE_VARINT, put_varint(out, at->u))
     } else {

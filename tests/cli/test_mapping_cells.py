@@ -1,6 +1,5 @@
 """The bytes that a mapping gives, against values that Python works out by itself."""
 
-import codecs
 import hashlib
 import struct
 import subprocess
@@ -10,10 +9,7 @@ from decimal import Decimal
 
 import pytest
 import yaml
-
-
-def unspell(text):
-    return codecs.escape_decode(text.encode())[0]
+from support.hbase import unspell
 
 
 def millis(iso):

@@ -98,14 +98,12 @@ FAULTS = [
     (mapping(source="watermark: {column: at, overlap: 5y}"), 5, "90s, 5m"),
     (mapping(source="table: ${no_such_variable}"), 5, "--set no_such_variable="),
     (mapping(source="table: ${day"), 5, "lacks its }"),
-    (mapping(types="{id: int23}"), 4, "int23", "int32"),
+    (mapping(types="{id: int322}"), 4, "int322", "int32"),
     (mapping(types="{id: }"), 4, '"id" has no type'),
     (mapping(types="{id:int32}"), 4, "write id: int32"),
     (mapping(types="[id, name]"), 4, "{id: int64"),
     (mapping(types="{id: {typ: int32}}"), 4, 'did you mean "type"'),
     (mapping(types="{id: {type: int32, format: hex}}"), 4, "format"),
-    (mapping(types="{id: int32, prise: float64}"), 4, '"prise"', '"price"'),
-    (mapping(types="{id: int32, ID: int64}"), 4, "declared twice"),
     (mapping(key="idd"), 8, 'unknown column "idd"', 'did you mean "id"'),
     (mapping(key="revers(id)"), 8, 'unknown function "revers"', 'did you mean "reverse"'),
     (mapping(key="[id, name]"), 8, "with +"),
@@ -217,6 +215,17 @@ def test_yaml_trap_names_the_spelling_that_works(hbload, place, frame, written, 
     assert message.rstrip().endswith(mended)
     hbload.write("m.yaml", mapping(**{place: frame % mended}))
     assert hbload.load("m.yaml", "--set", "column=name")["tables"]["t"]["rows_loaded"] == 1
+
+
+@pytest.mark.parametrize(
+    ("types", "fault"),
+    [("{idd: int32}", 'unknown column "idd"'), ("{id: int32, ID: int64}", "declared twice")],
+)
+def test_declared_column_must_be_one_of_the_sources(hbload, types, fault):
+    hbload.write("t.sql", "CREATE TABLE t (id int, name text);\nINSERT INTO t VALUES (1,'a');\n")
+    message = refusal(hbload, mapping(types=types, source="format: mysqldump"), "--from", "t.sql")
+    assert "m.yaml:4: " in message
+    assert fault in message
 
 
 def test_empty_file(hbload):

@@ -49,5 +49,5 @@ def test_the_table_has_exactly_the_mappings_splits_and_settings(hbload, hbase):
         "a": settings("ZSTD", "FAST_DIFF", versions=3, ttl=7200),
         "b": settings("LZ4", "ROW_INDEX_V1", "ROWCOL"),
         "c": settings("SNAPPY", size=8192),
-        "it's \"#{\\xC3\\xA9}\"": settings("NONE", bloom="NONE"),
+        ODD_FAMILY: settings("NONE", bloom="NONE"),
     }

@@ -45,7 +45,7 @@ static const char *advice_on(const token *found)
     if (token_is(found, "`") || token_is(found, "["))
         return "put an odd column name in double quotes";
     if (token_is(found, "-") || token_is(found, "*") || token_is(found, "/") ||
-        (found->kind == TOKEN_NUMBER && found->content[0] == '-'))
+        found->kind == TOKEN_NUMBER)
         return "there is no arithmetic; put text and dates in 'quotes', and odd names in "
                "\"quotes\"";
     if (found->kind == TOKEN_WORD && word_is_reserved(found->content))
