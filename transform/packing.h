@@ -2,7 +2,6 @@
 #ifndef TRANSFORM_PACKING_H
 #define TRANSFORM_PACKING_H
 
-#include "base/protobuf.h"
 #include "transform/expr/evaluate.h"
 #include "transform/layout.h"
 
@@ -13,8 +12,5 @@ const char *packed_type_name(value_type type);
  * gets an empty one. */
 void pack_rows(const layout_slot *slot, const value_vector *fields, const expr_rows *rows,
                slice *messages);
-
-/* False unless the field holds a value of the type. The result borrows from the field. */
-bool unpack_field(const protobuf_field *field, value_type type, value *out);
 
 #endif

@@ -153,7 +153,7 @@ static const flag schema_flags[] = {
 const command schema_command = {
     .name = "schema",
     .operands = "MAPPING",
-    .summary = "print a mapping's HBase shell statements, or its .proto file",
+    .summary = "Print a mapping's HBase shell statements, or its .proto file",
     .example = "hbload schema vehicles.yaml --ddl | hbase shell -n\n"
                "hbload schema vehicles.yaml --proto > vehicles.proto",
     .operands_min = 1,

@@ -9,6 +9,7 @@ from decimal import Decimal
 
 import pytest
 import yaml
+
 from support.hbase import unspell
 
 

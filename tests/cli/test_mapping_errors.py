@@ -196,7 +196,7 @@ TRAPS = [
     ("types", "{id: int32, price: %s}", "decimal(8,2)", "'decimal(8,2)'"),
     ("types", "{at: {type: timestamp, format: %s}}", "%Y-%m-%d %T", "'%Y-%m-%d %T'"),
     ("key", "%s", "'u' + id", "\"'u' + id\""),
-    ("key", "%s", '"name" + \'-\'', "'\"name\" + ''-'''"),
+    ("key", "%s", "\"name\" + '-'", "'\"name\" + ''-'''"),
     ("key", "%s", "name + ': ' + note", "\"name + ': ' + note\""),
     ("family", "columns: %s", "*", "'*'"),
     ("family", "columns: {q: %s}", "'u' + name", "\"'u' + name\""),

@@ -1,10 +1,11 @@
 """The real HBase shell runs what `schema --ddl` prints."""
 
 import yaml
+
 from support.hbase import needs
 
 SPLITS = [b"01", b"it's", b'"#{1 + 1}"', b"\\x41\\", b"\x80\x00", bytes(range(256))]
-ODD_FAMILY = "it's \"#{é}\""
+ODD_FAMILY = 'it\'s "#{é}"'
 
 
 def settings(compression="GZ", encoding="NONE", bloom="ROW", size=65536, versions=1, ttl=2**31 - 1):

@@ -1,0 +1,14 @@
+/* The findings of `check`, for people and for the report. */
+#ifndef CLI_CHECK_OUTPUT_H
+#define CLI_CHECK_OUTPUT_H
+
+#include <jansson.h>
+
+#include "base/buffer.h"
+#include "load/check/check.h"
+
+/* The findings are complete. */
+void check_append_text(buffer *out, const mapping *from, const findings *found);
+void check_report(json_t *report, const mapping *from, const findings *found);
+
+#endif

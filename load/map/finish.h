@@ -1,0 +1,11 @@
+/* The last step of a pass over one source. */
+#ifndef LOAD_MAP_FINISH_H
+#define LOAD_MAP_FINISH_H
+
+#include "load/job.h"
+
+/* Binds the relations that had no rows, and fails if the source was cut short or its own counts
+ * differ from the rows read, which are in the job's result. */
+bool map_finish_source(job *owner, const source_plan *plan, error *err);
+
+#endif
