@@ -36,7 +36,7 @@ typedef struct {
     arena memory;
 } draft;
 
-/* Reads the first rows of each table that lacks a type or, unless it has a `key`, a primary key. */
+/* Reads the first rows of each table whose declarations leave a type or the key in doubt. */
 bool draft_take_samples(draft *self, error *err);
 void draft_free_samples(draft *self);
 /* For a column that the source gives none. */

@@ -176,6 +176,8 @@ void draft_choose_key(draft_table *table, arena *memory)
     key_column *const parts = arena_zeroed(memory, count, sizeof *parts);
     for (size_t at = 0; at < count; at++)
         parts[at].column = &table->columns[table->schema->primary_key[at]];
+    if (count == 1)
+        parts->has_empties = examine(table, parts->column, memory).has_empties;
     table->key = spell_key(parts, count, memory);
     table->key_remark = "The primary key.";
 }

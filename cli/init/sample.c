@@ -22,7 +22,12 @@ static bool needs_sample(const draft_table *table)
     for (size_t at = 0; at < table->schema->column_count; at++)
         if (table->columns[at].type.kind == TYPE_UNKNOWN)
             return true;
-    return !table->key && !table->schema->primary_key_count;
+    const row_schema *const schema = table->schema;
+    if (table->key || schema->primary_key_count != 1)
+        return !table->key && !schema->primary_key_count;
+    /* It may be empty, which no row key can be. */
+    const type_kind kind = table->columns[schema->primary_key[0]].type.kind;
+    return kind == TYPE_STRING || kind == TYPE_BYTES;
 }
 
 /* Where the type is still to be found, anything but bytes is kept as its text. */

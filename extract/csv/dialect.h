@@ -20,7 +20,7 @@ typedef struct {
     csv_padding padding; /* unless it is data, it may stand before an opening quote */
     bool cr_is_data;     /* else CR, LF and CRLF all end a line */
     bool is_exact;       /* only programs write this form, so no row is a title or a spacer */
-    bool short_rows;     /* may leave out their last fields, which are then NULL */
+    bool short_rows;     /* ImportTsv's: fields after the second may be left out, and are NULL */
     bool has_bytea;      /* bytes may be spelled \x00ff, as PostgreSQL does */
     bool empty_is_null;
     const char *const *nulls; /* as the file spells them, quotes and escapes included */

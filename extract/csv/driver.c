@@ -31,4 +31,7 @@ const source_driver csv_driver = {
     .describe_place = csv_files_describe_place,
     .progress = csv_files_progress,
     .catalog = csv_catalog,
+    .plan_splits = csv_files_plan_splits,
+    .survey = csv_files_survey,
+    .settle_splits = csv_files_settle_splits,
 };

@@ -5,39 +5,12 @@
 #include <sys/stat.h>
 
 #include "base/workers.h"
-#include "extract/csv/splitter.h"
+#include "extract/csv/file_list.h"
 #include "extract/csv/typed.h"
 
 #define CHUNK_MAX (256 * KIB) /* so that a piece stays in the processor's cache */
 
 enum { CHUNKS_IN_READER_MEMORY = 8 };
-
-typedef struct {
-    csv_part *part; /* while it is open */
-    size_t readers;
-    bool drained; /* its last piece has been taken */
-    csv_tally tally;
-    uint64_t size; /* on disk, like the next */
-    uint64_t done;
-} csv_file;
-
-typedef struct {
-    source_options options;
-    const source_probe *probe;
-    csv_adapter *adapt;
-    size_t chunk_size;
-    row_schema schema;
-    const declared_column *declared;
-    notices said;
-    arena memory;
-    uint64_t size; /* 0 where unknown */
-    atomic_uint_fast64_t done;
-
-    pthread_mutex_t lock; /* guards the rest */
-    csv_file *files;
-    size_t next_file;
-    size_t first_undrained;
-} csv_files;
 
 typedef struct {
     csv_files *owner;
@@ -46,7 +19,7 @@ typedef struct {
     row_batch batch;
 } csv_reader;
 
-static csv_part *open_part(csv_files *self, size_t number, input *from, error *err)
+csv_part *csv_files_open_part(csv_files *self, size_t number, input *from, error *err)
 {
     source_options options = self->options;
     if (!from && !(from = input_open(self->probe->paths[number], err)))
@@ -60,7 +33,7 @@ static csv_part *open_part(csv_files *self, size_t number, input *from, error *e
     return csv_part_open(from, &options, self->chunk_size, &self->said, err);
 }
 
-static bool bind_part(csv_files *self, csv_part *part, error *err)
+bool csv_files_bind_part(csv_files *self, csv_part *part, error *err)
 {
     if (part->layout.is_empty)
         notice(&self->said, "%s holds no rows and no header", input_name(part->from));
@@ -72,7 +45,7 @@ static bool find_schema(csv_files *self, input *first, error *err)
 {
     csv_file *at = self->files;
     for (;; at++, first = NULL) {
-        if (!(at->part = open_part(self, self->next_file++, first, err)))
+        if (!(at->part = csv_files_open_part(self, self->next_file++, first, err)))
             return false;
         if (!at->part->layout.is_empty || self->next_file == self->probe->path_count)
             break;
@@ -89,7 +62,7 @@ static bool find_schema(csv_files *self, input *first, error *err)
     self->declared = csv_declarations(&self->schema, &self->options, &self->memory);
     if (layout->dialect.escape == '\\') /* later files may lack what showed it */
         self->options.escape = "\\";
-    return bind_part(self, at->part, err);
+    return csv_files_bind_part(self, at->part, err);
 }
 
 void *csv_files_open(const source_request *request, source_probe *probe, csv_adapter *adapt,
@@ -110,7 +83,9 @@ void *csv_files_open(const source_request *request, source_probe *probe, csv_ada
     }
     input *const first = probe->first;
     probe->first = NULL;
-    if (find_schema(self, first, err))
+    self->end_file = probe->path_count;
+    self->said.is_muted = probe->split != NULL; /* whoever planned it has heard of this file */
+    if (find_schema(self, first, err) && (!probe->split || csv_files_narrow(self, err)))
         return self;
     csv_files_close(self);
     return NULL;
@@ -177,9 +152,8 @@ static bool join_file(csv_reader *self, error *err)
 {
     csv_files *const owner = self->owner;
     pthread_mutex_lock(&owner->lock);
-    csv_file *const joined = owner->next_file < owner->probe->path_count
-                                 ? &owner->files[owner->next_file++]
-                                 : file_to_help(owner);
+    csv_file *const joined = owner->next_file < owner->end_file ? &owner->files[owner->next_file++]
+                                                                : file_to_help(owner);
     csv_part *part = joined ? joined->part : NULL;
     if (joined)
         joined->readers++;
@@ -188,7 +162,8 @@ static bool join_file(csv_reader *self, error *err)
         return true;
     const size_t number = (size_t)(joined - owner->files);
     if (!part) {
-        if (!(part = open_part(owner, number, NULL, err)) || !bind_part(owner, part, err)) {
+        if (!(part = csv_files_open_part(owner, number, NULL, err)) ||
+            !csv_files_bind_part(owner, part, err)) {
             csv_part_close(part);
             return false;
         }
@@ -275,8 +250,9 @@ void csv_files_reader_close(void *state)
 bool csv_files_finish(void *state, source_tally *tallies, error *err)
 {
     csv_files *const self = state;
-    (void)err;
     notices_finish(&self->said);
+    if (self->probe->split)
+        return csv_files_finish_split(self, err);
     for (size_t at = 0; at < self->probe->path_count; at++) {
         const csv_tally *const tally = &self->files[at].tally;
         tallies->counted |= tally->has_stated;

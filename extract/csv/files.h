@@ -25,5 +25,10 @@ void csv_files_reader_close(void *reader);
 bool csv_files_finish(void *self, source_tally *tallies, error *err);
 void csv_files_describe_place(const void *self, size_t relation, row_place place, buffer *out);
 double csv_files_progress(const void *self);
+bool csv_files_plan_splits(void *self, size_t wanted, arena *memory, source_split **splits,
+                           size_t *count, source_tally *tallies, error *err);
+bool csv_files_survey(void *self, buffer *summary, error *err);
+bool csv_files_settle_splits(void *self, source_split *splits, size_t *count,
+                             const slice *summaries, arena *memory, error *err);
 
 #endif

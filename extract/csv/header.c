@@ -146,10 +146,11 @@ static bool refuse_missing(const csv_head *head, const csv_record *header, const
             suggestion_offer(&similar, arena_string(head->memory, header->cells[at]));
     error_record(err, ERROR_USAGE, "the header has no column \"%s\", which source.columns declares",
                  name);
-    error_record_hint(err,
-                      "the nearest is \"%s\" in \"%s\"; " POSITIONAL_HINT " and skip: %" PRIu64,
-                      clip(slice_from_string(similar.nearest)).text, clip(header->text).text,
-                      head->line - 1 + header->lines_through);
+    error_record_hint(err, "the header is \"%s\"; " POSITIONAL_HINT " and skip: %" PRIu64,
+                      clip(header->text).text, head->line - 1 + header->lines_through);
+    if (similar.nearest && similar.distance * 2 <= strlen(name))
+        error_record_hint(err, "did you mean \"%s\"? If not: %s",
+                          clip(slice_from_string(similar.nearest)).text, err->hint);
     return at_record(head, header, err);
 }
 
@@ -306,7 +307,7 @@ static bool find_header(const csv_head *head, const csv_dialect *dialect, const 
     if (!is_declared && !options->header && starts_with_row(sample)) {
         notice(head->said,
                "%s:%" PRIu64 ": \"%s\" looks like a row, so the columns are named column_1 and so "
-                             "on; if it is the header, set source.header to true",
+               "on; if it is the header, set source.header to true",
                head->name, line_of(head, sample->records), clip(sample->records->text).text);
         use_positions(head, dialect, sample, out);
         return true;

@@ -9,7 +9,7 @@ enum { NOTICES_SHOWN = 10 };
 
 void notice(notices *self, const char *format, ...)
 {
-    if (atomic_fetch_add(&self->count, 1) >= NOTICES_SHOWN)
+    if (self->is_muted || atomic_fetch_add(&self->count, 1) >= NOTICES_SHOWN)
         return;
     char text[1024];
     va_list arguments;

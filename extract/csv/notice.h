@@ -8,6 +8,7 @@
 #include "base/error.h"
 
 typedef struct {
+    bool is_muted;
     atomic_size_t count;
     atomic_bool told_bytea;
 } notices;

@@ -29,6 +29,7 @@ csv_part *csv_part_open(input *from, const source_options *options, size_t chunk
         csv_part_close(self);
         return NULL;
     }
+    self->end = self->size;
     self->offset = self->layout.offset;
     self->line = self->layout.line;
     return self;
@@ -79,7 +80,7 @@ static bool read_chunk(csv_part *self, csv_piece *piece, chunk *out, error *err)
     *out = (chunk){.ticket = self->next_ticket++, .bytes = self->ended ? NULL : bytes};
     if (out->bytes) {
         if (self->plain)
-            out->size = offset < self->size ? size_min(self->chunk_size, self->size - offset) : 0;
+            out->size = offset < self->end ? size_min(self->chunk_size, self->end - offset) : 0;
         else
             ok = input_read(self->from, bytes, self->chunk_size, &out->size, err);
         self->offset += out->size;

@@ -26,6 +26,7 @@ typedef struct {
     size_t max_record;
     const file *plain; /* or NULL for a stream */
     uint64_t size;     /* of a plain file */
+    uint64_t end;      /* of its rows that are wanted */
 
     pthread_mutex_t tickets; /* guards the next three, and reading a stream */
     uint64_t next_ticket;

@@ -1,5 +1,6 @@
 #include "extract/csv/sniff.h"
 
+#include "base/ascii.h"
 #include "base/escape.h"
 #include "extract/csv/scan.h"
 
@@ -193,6 +194,22 @@ static bool is_spaced(const csv_sample *sample, int quote)
     return spaced_records > 1;
 }
 
+/* Whether even numbers are quoted, and some field is "", which may then be how NULL came out. */
+static bool may_quote_nulls(const csv_sample *sample, int quote)
+{
+    bool has_number = false;
+    bool has_empty = false;
+    for (const csv_record *row = sample->records; row < sample->records + sample->count; row++) {
+        for (size_t at = 0; !row->is_note && at < row->width; at++) {
+            if (!row->raw[at].len || row->raw[at].ptr[0] != quote)
+                return false;
+            has_number |= row->cells[at].len && count_digits(row->cells[at]) == row->cells[at].len;
+            has_empty |= row->raw[at].len == 2;
+        }
+    }
+    return has_number && has_empty;
+}
+
 bool csv_sniff(const csv_head *head, const char *stated, csv_dialect *dialect, csv_sample *sample,
                error *err)
 {
@@ -208,6 +225,11 @@ bool csv_sniff(const csv_head *head, const char *stated, csv_dialect *dialect, c
     *sample = csv_sample_take(dialect, head->text, head->memory);
     if (dialect->is_exact)
         return true;
+    if (dialect->empty_is_null && may_quote_nulls(sample, dialect->quote))
+        notice(head->said,
+               "%s quotes every field, and \"\" is read as the empty string; if it means NULL, set "
+               "source.nulls to ['', '\"\"'], and if not, to ['']",
+               head->name);
     if (!options->escape && !options->nulls && holds_backslash_null(sample)) {
         if (*delimiter != '\t' || options->format) {
             notice(head->said,

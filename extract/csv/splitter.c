@@ -136,7 +136,12 @@ static void flaw_row(const csv_splitter *self, const found_record *record, size_
         error_record(&why, ERROR_DATA, "\"%s\" has %zu field%s, but %s %zu",
                      clip(record->text).text, record->width, record->width == 1 ? "" : "s",
                      layout->header.record ? "the header has" : "source.columns declares", width);
-        if (record->width > width)
+        if (layout->dialect.quote == NO_CHARACTER && record->width > width)
+            error_record_hint(&why,
+                              "a value may hold \"%s\"; export it with another delimiter, or "
+                              "declare every column",
+                              clip(layout->dialect.delimiter).text);
+        else if (record->width > width)
             error_record_hint(&why,
                               "quote any value that holds \"%s\"%s; or check source.delimiter",
                               clip(layout->dialect.delimiter).text,
@@ -204,7 +209,7 @@ static __attribute__((noinline)) bool look_again(csv_splitter *self, const found
     if (record->text.len > self->part->max_record)
         return csv_part_refuse_size(self->part, record->line, err);
     const size_t used = gather_cells(self, record, &batch->memory);
-    *is_row = dialect->is_exact ? (record->text.len || (width == 1 && !dialect->short_rows)) : used;
+    *is_row = dialect->is_exact ? (record->text.len || width == 1 || dialect->short_rows) : used;
     if (!*is_row || is_copy_end(dialect, record->text)) {
         *is_row = false;
         return true;
@@ -220,8 +225,10 @@ static __attribute__((noinline)) bool look_again(csv_splitter *self, const found
                input_name(self->part->from), record->line, clip(record->text).text);
     if (likeness == SAME_HEADER && could_be_data(self, batch->schema)) {
         error why;
-        error_record(&why, ERROR_DATA, "\"%s\" repeats the header, but could be a row", clip(record->text).text);
-        error_record_hint(&why, "remove it; or if it is a row, set header: false and skip the real header");
+        error_record(&why, ERROR_DATA, "\"%s\" repeats the header, but could be a row",
+                     clip(record->text).text);
+        error_record_hint(
+            &why, "remove it; or if it is a row, set header: false and skip the real header");
         row_batch_flaw(batch, batch->row_count, &why, slice_of("", 0));
     } else if (likeness == SAME_HEADER) {
         notice_skipped(self, record, "the repeated header");
@@ -235,7 +242,7 @@ static __attribute__((noinline)) bool look_again(csv_splitter *self, const found
     for (size_t at = record->width; at < width; at++)
         self->targets[at][batch->row_count] = (value){.form = VALUE_NULL};
     if (record->is_broken || record->width > width ||
-        (record->width < width && !dialect->short_rows) ||
+        (record->width < width && (!dialect->short_rows || record->width == 1)) ||
         (used > layout->header.name_count && !layout->types))
         flaw_row(self, record, used, batch);
     return true;

@@ -53,6 +53,23 @@ static void decode_rejected_bytes(row_batch *batch, size_t column, buffer *scrat
     }
 }
 
+/* ImportTsv reads its one number, the timestamp, with Java's Long.parseLong. */
+static void require_plain_integers(row_batch *batch, size_t column)
+{
+    const value *const cells = row_batch_column(batch, column);
+    for (size_t row = 0; row < batch->row_count; row++) {
+        slice digits = value_slice(&cells[row]);
+        if (!take_byte(&digits, '-'))
+            take_byte(&digits, '+');
+        if (cells[row].form != VALUE_TEXT || count_digits(digits) == digits.len)
+            continue;
+        error why;
+        error_record(&why, ERROR_DATA, "column \"%s\": \"%s\" is not a plain integer",
+                     batch->schema->columns[column].name, clip(value_slice(&cells[row])).text);
+        row_batch_flaw(batch, row, &why, slice_of("", 0));
+    }
+}
+
 /* True if there was any. */
 static bool decode_bytea(row_batch *batch, size_t column, buffer *scratch)
 {
@@ -85,6 +102,8 @@ void csv_apply_types(const csv_layout *layout, const char *name, const declared_
                     "%s: column \"%s\" has PostgreSQL's \\x spelling of bytes, which is decoded; "
                     "give it format: hex to confirm that, or set source.escape to none",
                     name, declared[column].name);
+        } else if (kind == TYPE_INT64 && dialect->short_rows) {
+            require_plain_integers(batch, column);
         } else if (dialect->null_count && kind != TYPE_UNKNOWN && kind != TYPE_STRING) {
             apply_nulls_to_quoted(dialect, batch, column);
         }

@@ -123,4 +123,7 @@ const source_driver sqlplus_driver = {
     .describe_place = csv_files_describe_place,
     .progress = csv_files_progress,
     .catalog = sqlplus_catalog,
+    .plan_splits = csv_files_plan_splits,
+    .survey = csv_files_survey,
+    .settle_splits = csv_files_settle_splits,
 };

@@ -141,6 +141,46 @@ START_TEST(a_record_of_many_chunks_keeps_its_neighbours)
 }
 END_TEST
 
+static void assert_splits_agree(source_options options, slice file, size_t wanted, size_t fewest)
+{
+    transcript whole = {0};
+    transcript parts = {.splits = wanted};
+    options.from = scratch_file("t", file);
+    transcript_take(&whole, &options, 64 * KIB, 1);
+    ck_assert_msg(strcmp(transcript_take(&parts, &options, 1 + wanted * wanted, 1), whole.text) ==
+                      0,
+                  "in %zu splits: %.900s\nis not %.900s", wanted, parts.text, whole.text);
+    ck_assert_uint_ge(parts.splits, fewest);
+    transcript_free(&whole);
+    transcript_free(&parts);
+}
+
+START_TEST(splits_hold_each_row_once)
+{
+    rng random = {(uint64_t)_i};
+    buffer file = {0};
+    buffer_append_string(&file, "Title\n\na,b,c\n");
+    make_csv(&random, _i ? 12 : 4000, &file); /* the first outgrows the head that splits share */
+    for (size_t wanted = 1; wanted < 30; wanted += _i ? 4 : 14)
+        assert_splits_agree((source_options){0}, buffer_slice(&file), wanted, size_min(wanted, 2));
+    buffer_free(&file);
+}
+END_TEST
+
+START_TEST(splits_of_noise_give_the_same_rows_or_error)
+{
+    rng random = {(uint64_t)_i};
+    buffer file = {0};
+    for (size_t round = 0; round < 12; round++) {
+        buffer_assign(&file, slice_from_string("a,b\n"));
+        append_noise(&random, _i & 1 ? "xxxxxxxx,,,\n\n\r\\\\\"" : "xxxxxx,,\r\r\n\"", 120, &file);
+        assert_splits_agree((source_options){.delimiter = ",", .escape = _i & 1 ? "\\" : NULL},
+                            buffer_slice(&file), 2 + round, 1);
+    }
+    buffer_free(&file);
+}
+END_TEST
+
 START_TEST(escaped_values_read_back)
 {
     rng random = {(uint64_t)_i};
@@ -208,6 +248,8 @@ const char *unit_tests(TCase *tests)
     tcase_add_loop_test(tests, rows_equal_libcsv_s_at_every_chunk_size, 0, 12);
     tcase_add_loop_test(tests, rows_equal_libcsv_s_with_many_readers, 0, 6);
     tcase_add_test(tests, a_record_of_many_chunks_keeps_its_neighbours);
+    tcase_add_loop_test(tests, splits_hold_each_row_once, 0, 6);
+    tcase_add_loop_test(tests, splits_of_noise_give_the_same_rows_or_error, 0, 6);
     tcase_add_loop_test(tests, escaped_values_read_back, 0, 8);
     tcase_add_test(tests, the_portable_scan_equals_the_chosen_one);
     tcase_add_test(tests, nul_is_spelled_by_each_database_s_rules);

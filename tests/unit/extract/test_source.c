@@ -49,6 +49,10 @@ START_TEST(each_file_of_a_glob_or_folder_has_its_own_header)
                          "a|b 1.2:[1|2] 2.2:[3|4] 3.2:[5|é]");
         assert_contains(got.remarks, "part-2: skipped its column \"C\"");
     }
+    got.splits = 9;
+    ck_assert_str_eq(transcript_take(&got, &(source_options){.from = scratch_path("p*")}, 4, 1),
+                     "a|b 1.2:[1|2] 2.2:[3|4] 3.2:[5|é]");
+    got.splits = 0;
     write_text("part-4", "a,c\n7,8\n");
     assert_contains(transcript_take(&got, &(source_options){.from = scratch_path("p*")}, KIB, 3),
                     "part-4 has no column \"b\"");
@@ -84,6 +88,23 @@ START_TEST(a_data_pump_file_is_recognised)
     const source_options options = {.from = scratch_file("t.dmp", slice_of(block, sizeof block))};
     assert_contains(transcript_take(&got, &options, KIB, 1), "Oracle Data Pump dump");
     assert_contains(got.text, "SPOOL OFF");
+    transcript_free(&got);
+}
+END_TEST
+
+START_TEST(a_split_checks_its_file)
+{
+    const source_options options = {.from = write_text("t.csv", "a,b\n1,2\n\n2 rows selected.\n")};
+    transcript got = {.splits = 1};
+    assert_contains(transcript_take(&got, &options, KIB, 1), "states 2 rows, but holds 1");
+    const source_request request = {&options, 1, 1, MIB};
+    error err;
+    ck_assert(!source_open_split(&request, "csv:0:8:0:8:0", &err));
+    assert_contains(err.text, "has changed");
+    ck_assert(!source_open_split(&request, "csv:1:8:0:8:0", &err));
+    assert_contains(err.text, "has changed");
+    ck_assert(!source_open_split(&request, "csv:0", &err));
+    assert_contains(err.text, "is no split");
     transcript_free(&got);
 }
 END_TEST
@@ -173,6 +194,7 @@ const char *unit_tests(TCase *tests)
     tcase_add_test(tests, each_file_of_a_glob_or_folder_has_its_own_header);
     tcase_add_test(tests, what_cannot_be_read_says_why);
     tcase_add_test(tests, a_data_pump_file_is_recognised);
+    tcase_add_test(tests, a_split_checks_its_file);
     tcase_add_test(tests, no_failed_read_passes_for_the_end);
     tcase_add_test(tests, the_fingerprint_follows_the_files);
     tcase_add_test(tests, relations_that_read_alike_share_one_pass);

@@ -1,10 +1,13 @@
 #include "tests/unit/extract/transcript.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/escape.h"
+#include "base/file.h"
 #include "base/warning.h"
 #include "base/workers.h"
 #include "tests/unit/support/unit.h"
@@ -88,12 +91,87 @@ static int by_place(const void *a, const void *b)
     return row_place_compare(((const row_text *)a)->place, ((const row_text *)b)->place);
 }
 
-static bool spell_source(reading *self, size_t readers, buffer *out, error *err)
+/* Copies the bytes that a split may touch, and leaves the rest zeros. */
+static void stage_bytes(const char *path, uint64_t offset, uint64_t size, error *err)
+{
+    buffer whole = {0};
+    file staged = {0};
+    char *const kept = string_format("%s~", path);
+    assert_ok(file_read_whole(kept, SIZE_MAX, &whole, err) &&
+                  file_open(&staged, path, O_WRONLY, err) &&
+                  ftruncate(staged.fd, (off_t)whole.len) == 0 && offset + size <= whole.len &&
+                  file_write_at(&staged, slice_of(whole.ptr + offset, size), offset, err),
+              err);
+    file_close(&staged);
+    buffer_free(&whole);
+    free(kept);
+}
+
+static void set_aside(const char *path, bool is_back, error *err)
+{
+    char *const kept = string_format("%s~", path);
+    assert_ok(is_back ? file_rename(kept, path, err)
+                      : file_rename(path, kept, err) && file_replace(path, slice_of("", 0), err),
+              err);
+    free(kept);
+}
+
+/* Surveys or reads one split of a source of one file, as a machine with only its bytes would. */
+static bool visit_split(reading *self, const source_request *request, const source_split *split,
+                        buffer *summary, error *err)
+{
+    source *const planner = self->from;
+    source_tally tally;
+    const bool is_staged = split->path && strcmp(split->path, request->relations->from) == 0;
+    if (is_staged) {
+        set_aside(split->path, false, err);
+        stage_bytes(split->path, 0, size_max(split->head_size, split->header_size), err);
+        stage_bytes(split->path, split->offset, split->size, err);
+    }
+    const bool ok =
+        (self->from = source_open_split(request, split->token, err)) &&
+        (split->needs_survey ? source_survey(self->from, summary, err)
+                             : read_rows(self, 0, err) && source_finish(self->from, &tally, err));
+    source_close(self->from);
+    self->from = planner;
+    if (is_staged)
+        set_aside(split->path, true, err);
+    return ok;
+}
+
+static bool read_splits(reading *self, const source_request *request, size_t *count, error *err)
+{
+    source_split *splits = NULL;
+    source_tally tally;
+    if (!source_plan_splits(self->from, *count, &self->memory, &splits, count, &tally, err))
+        return false;
+    slice *const summaries = arena_zeroed(&self->memory, *count, sizeof *summaries);
+    bool ok = true;
+    for (size_t at = 0; ok && at < *count; at++) {
+        buffer summary = {0};
+        ok = !splits[at].needs_survey || visit_split(self, request, &splits[at], &summary, err);
+        summaries[at] = arena_copy(&self->memory, buffer_slice(&summary));
+        buffer_free(&summary);
+    }
+    ok = ok && source_settle_splits(self->from, splits, count, summaries, &self->memory, err);
+    for (size_t at = 0; ok && at < *count; at++)
+        ok = visit_split(self, request, &splits[at], NULL, err);
+    return ok;
+}
+
+static bool read_source(reading *self, const source_request *request, size_t *splits, error *err)
+{
+    if (*splits)
+        return read_splits(self, request, splits, err);
+    return request->reader_count > 1 ? workers_run(request->reader_count, read_rows, self, err)
+                                     : read_rows(self, 0, err);
+}
+
+static bool spell_source(reading *self, buffer *out, error *err)
 {
     source_tally tally;
     const row_schema *schema = NULL;
-    if (!(readers > 1 ? workers_run(readers, read_rows, self, err) : read_rows(self, 0, err)) ||
-        !source_finish(self->from, &tally, err) || !(schema = source_schema(self->from, 0, err)))
+    if (!source_finish(self->from, &tally, err) || !(schema = source_schema(self->from, 0, err)))
         return false;
     for (size_t at = 0; at < schema->column_count; at++)
         buffer_printf(out, "%s%s", at ? "|" : "", schema->columns[at].name);
@@ -117,7 +195,8 @@ const char *transcript_take(transcript *self, const source_options *options, siz
     warning_set_handler(keep_warning);
     error err = {0};
     reading state = {.from = source_open(&request, &err)};
-    if (!state.from || !spell_source(&state, readers, out, &err))
+    if (!state.from || !read_source(&state, &request, &self->splits, &err) ||
+        !spell_source(&state, out, &err))
         buffer_printf(out, "error %d: %s (%s)", err.kind, err.text, err.hint);
     source_close(state.from);
     free(state.rows);

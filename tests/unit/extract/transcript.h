@@ -11,6 +11,7 @@ typedef struct {
      * then the source's own count. Or "error 1: text (hint)". */
     const char *text;
     const char *remarks; /* warnings and the reasons of flaws, a line each */
+    size_t splits; /* set it to read by so many splits; it becomes the number that were read */
     buffer rooms[2];
 } transcript;
 

@@ -1,0 +1,47 @@
+/* The state behind files.h, which splits.c shares with files.c. */
+#ifndef EXTRACT_CSV_FILE_LIST_H
+#define EXTRACT_CSV_FILE_LIST_H
+
+#include "extract/csv/files.h"
+#include "extract/csv/ranges.h"
+#include "extract/csv/splitter.h"
+
+typedef struct {
+    csv_part *part; /* while it is open */
+    size_t readers;
+    bool drained; /* its last piece has been taken */
+    csv_tally tally;
+    uint64_t size; /* on disk, like the next */
+    uint64_t done;
+} csv_file;
+
+typedef struct {
+    source_options options;
+    const source_probe *probe;
+    csv_adapter *adapt;
+    size_t chunk_size;
+    row_schema schema;
+    const declared_column *declared;
+    notices said;
+    arena memory;
+    size_t end_file; /* after the last that is read */
+    csv_range range; /* where the probe has a split */
+    uint64_t size;   /* 0 where unknown */
+    atomic_uint_fast64_t done;
+
+    pthread_mutex_t lock; /* guards the rest */
+    csv_file *files;
+    size_t next_file;
+    size_t first_undrained;
+} csv_files;
+
+/* `from` is that file, open and unread, or NULL. */
+csv_part *csv_files_open_part(csv_files *self, size_t number, input *from, error *err);
+bool csv_files_bind_part(csv_files *self, csv_part *part, error *err);
+
+/* Once the schema is found: leaves only the probe's split to be read. */
+bool csv_files_narrow(csv_files *self, error *err);
+/* A split has no count of its own to hand over, so it checks any that its file states. */
+bool csv_files_finish_split(csv_files *self, error *err);
+
+#endif
