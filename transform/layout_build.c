@@ -56,17 +56,25 @@ const expr *layout_compile_phrase(layout_builder *self, phrase from, const char 
     const expr *const compiled = from.is_name && from.text[0] != '"'
                                      ? NULL
                                      : expr_compile(from.text, scope, memory, self->err);
-    if (compiled && (!from.is_name || compiled->kind == EXPR_COLUMN))
+    const bool may_be_name = !compiled || (compiled->kind == EXPR_LITERAL
+                                               ? from.was_quoted || from.is_name
+                                               : compiled->kind != EXPR_COLUMN && from.is_name);
+    if (!may_be_name)
         return compiled;
-    /* Text that is no expression may still be an odd name, whose quotes YAML has taken off. */
+    /* YAML has taken the quotes off "order date", and off "2024". */
     error unknown;
     const size_t column = expr_find_column(scope, from.text, &unknown);
     if (column != NO_COLUMN)
         return expr_of_column(scope, column, memory);
+    if (compiled && !from.is_name)
+        return compiled;
     if (from.is_name)
         *self->err = unknown;
     if (from.is_name && strpbrk(from.text, "(+"))
         error_hint(self->err, "a list takes names; give an expression a qualifier, as in {q: %s}",
+                   clip(slice_from_string(from.text)).text);
+    else if (from.is_name && strchr(from.text, ','))
+        error_hint(self->err, "a list needs its brackets: [%s]",
                    clip(slice_from_string(from.text)).text);
     else if (from.was_quoted && !strpbrk(from.text, "'\"(+=<>"))
         hint_at_lost_quotes(from.text, self->err);

@@ -109,6 +109,11 @@ static bool check_fields(const succession *self, const layout_slot *was, const l
     return true;
 }
 
+static const expr *uncast(const expr *amount)
+{
+    return amount->kind == EXPR_CAST ? amount->arguments[0] : amount;
+}
+
 static const char *describe_kind(const layout_slot *slot)
 {
     if (slot->kind == SLOT_COUNTER)
@@ -129,6 +134,9 @@ static bool check_slot(const succession *self, const layout_slot *was, const lay
         return error_wrap(self->err, "its qualifier");
     if (!was->value)
         return check_fields(self, was, is);
+    /* A sum is an int64, whatever the type of what is added. */
+    if (was->kind == SLOT_COUNTER && same_shape(self, uncast(was->value), uncast(is->value)))
+        return true;
     if (was->style != is->style)
         return error_set(self->err, ERROR_USAGE, "its values were %s, and are now %s",
                          value_style_names[was->style], value_style_names[is->style]);

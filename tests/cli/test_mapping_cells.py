@@ -199,6 +199,26 @@ def test_qualifiers_are_spelled_as_typed(hbload):
     ]
 
 
+def test_a_name_that_looks_like_a_value(hbload):
+    hbload.write("data.csv", "k,2024,driver's,a b\n1,x,y,z\n")
+    hbload.write(
+        "m.yaml",
+        """
+        source: {from: data.csv}
+        tables:
+          t: {key: k, families: {d: {columns: [2024, driver's, '"a b"', {q: "2024", r: 2024}]}}}
+        """,
+    )
+    hbload.load("m.yaml")
+    assert [(cell[1], unspell(cell[4])) for cell in hbload.cells("t")] == [
+        ("d:2024", b"x"),
+        ("d:a b", b"z"),
+        ("d:driver's", b"y"),
+        ("d:q", b"x"),
+        ("d:r", int64(2024)),
+    ]
+
+
 PAIR = {"k": "string", "v": "string"}
 
 

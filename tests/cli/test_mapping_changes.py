@@ -32,6 +32,12 @@ tables:
     families:
       c:
         counters: {total: n}
+  flags:
+    mode: upsert
+    key: name
+    families:
+      f:
+        columns: {big: n > 1}
   index:
     mode: upsert
     key: name
@@ -80,6 +86,13 @@ def reload(hbload):
         ("columns: {at: at}", "packed: {at: {1: at}}", "was a plain column, and is now packed"),
         ("inverse(at)", "at", "family w: its qualifier: it was inverse(at), and is now at"),
         ("value: name", "value: {1: name}", "family w: it was wide, and is now wide and packed"),
+        ("{total: n}", "{total: id}", "column c:total: it was n, and is now id"),
+        ("{big: n > 1}", "{big: n > 2}", "column f:big: it was n > 1, and is now n > 2"),
+        (
+            "  flags:",
+            "  flags:\n    source: {columns: {n: float64}}",
+            "a type in n > 1 has changed",
+        ),
         ("counters:", "columns:", "column c:total: it was a counter, and is now a plain column"),
         ("e: {}", "a: {}\n      e: {}", "marks empty rows, was e, and is now a"),
         ("e: {}", "e: {columns: [n]}\n    empty_row: skip", "empty_row was marker"),
@@ -98,6 +111,7 @@ def test_refused(reload, old, new, named):
         ("  sums:", "  more: {key: id, families: {d: {}}}\n  sums:"),
         ("salt(4, id) + id", "SALT(4,ID)+(id)"),
         ("(8,2)", "(12,2)"),
+        ("  sums:", "  sums:\n    source: {columns: {id: int32, n: int64}}"),
         ("  sums:", "  sums:\n    source: {timezone: Asia/Tokyo}\n    where: n > 0"),
     ],
 )

@@ -7,6 +7,9 @@
 #include "base/warning.h"
 #include "transform/expr/evaluate.h"
 
+/* Of a result whose width is fixed. Each nested hex() doubles it. */
+enum { RESULT_WIDTH_MAX = 1 << 16 };
+
 static const value_type bool_type = {.kind = TYPE_BOOL};
 static const value_type decimal_type = {.kind = TYPE_DECIMAL};
 
@@ -87,6 +90,11 @@ const expr *build_operation(expr_builder *self, expr operation)
     }
     if (!operation.width)
         operation.width = type_width(operation.type);
+    if (operation.width > RESULT_WIDTH_MAX) {
+        error_set(self->err, ERROR_USAGE, "%s would be over %d bytes long",
+                  clip(operation.text).text, RESULT_WIDTH_MAX);
+        return NULL;
+    }
     if (!is_constant) {
         expr *const node = arena_zeroed(self->memory, 1, sizeof *node);
         *node = operation;
@@ -97,12 +105,7 @@ const expr *build_operation(expr_builder *self, expr operation)
         self->err->kind = ERROR_USAGE;
         return NULL;
     }
-    const expr *const folded = build_literal(self, result, operation.type, operation.text);
-    if (folded->width <= EXPR_TEXT_MAX)
-        return folded;
-    error_set(self->err, ERROR_USAGE, "%s is over %d bytes long", clip(operation.text).text,
-              EXPR_TEXT_MAX);
-    return NULL;
+    return build_literal(self, result, operation.type, operation.text);
 }
 
 bool require_bytes(const expr *operand, error *err)

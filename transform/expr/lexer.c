@@ -51,18 +51,17 @@ static size_t number_length(slice text)
 static bool take_quoted(slice text, size_t start, arena *memory, token *out, error *err)
 {
     const uint8_t quote = text.ptr[start];
-    uint8_t *const content = arena_bytes(memory, text.len);
-    uint8_t *end = content;
+    buffer content = {0};
     for (size_t at = start + 1; at < text.len; at++) {
         if (text.ptr[at] == quote && (++at == text.len || text.ptr[at] != quote)) {
-            *end++ = '\0';
-            arena_trim(memory, end);
             out->text.len = at;
-            out->content = (const char *)content;
+            out->content = arena_string(memory, buffer_slice(&content));
+            buffer_free(&content);
             return true;
         }
-        *end++ = text.ptr[at];
+        buffer_append_byte(&content, text.ptr[at]);
     }
+    buffer_free(&content);
     error_set(err, ERROR_USAGE, "the quote in %s is never closed", clip(text).text);
     return error_hint(err,
                       "close it, and double a %c inside it; in YAML, an expression that holds "

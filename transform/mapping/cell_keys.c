@@ -81,7 +81,9 @@ static bool read_listed_column(family_reader *self, slot_kind kind, const node *
     slot->value = (phrase){.line = item->line, .is_name = true};
     if (!read_text(self->reader, item, LANGUAGE_TEXT, &slot->value.text))
         return false;
-    slot->qualifier = slice_from_string(slot->value.text);
+    const slice name = slice_from_string(slot->value.text);
+    const bool is_in_quotes = name.len > 2 && name.ptr[0] == '"' && name.ptr[name.len - 1] == '"';
+    slot->qualifier = is_in_quotes ? slice_of(name.ptr + 1, name.len - 2) : name;
     slot->is_all_columns = kind == SLOT_FIXED && strcmp(slot->value.text, "*") == 0;
     return true;
 }

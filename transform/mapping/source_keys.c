@@ -16,10 +16,14 @@ const char *const source_keys[] = {
 const char *const column_keys[] = {"type", "format", "timezone", NULL};
 const char *const watermark_keys[] = {"column", "overlap", NULL};
 
+enum { LOCATION_MAX = 16384 };
+
 static const char glob_signs[] = "*?[";
 
 static bool read_location(mapping_reader *self, const node *from, const char **out)
 {
+    if (from && from->text.len > LOCATION_MAX)
+        return reader_fail(self, from, "a path or URI has at most %d bytes", LOCATION_MAX);
     if (!read_text(self, from, LANGUAGE_LOCATION, out))
         return false;
     const char *const folder_end = strrchr(self->path, '/');

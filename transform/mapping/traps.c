@@ -31,11 +31,11 @@ slice trap_text_at(slice document, size_t line, size_t column)
 }
 
 /* The length of the item that `text` starts with, minding parentheses and quotes. */
-static size_t measure_item(slice text, size_t *open_parentheses)
+static size_t measure_item(slice text, bool *ends_open)
 {
     uint8_t quote = 0;
     size_t at = 0;
-    *open_parentheses = 0;
+    size_t open_parentheses = 0;
     for (; at < text.len; at++) {
         const uint8_t byte = text.ptr[at];
         if (quote)
@@ -43,22 +43,24 @@ static size_t measure_item(slice text, size_t *open_parentheses)
         else if (byte == '\'' || byte == '"')
             quote = byte;
         else if (byte == '(')
-            ++*open_parentheses;
-        else if (byte == ')' && *open_parentheses)
-            --*open_parentheses;
+            ++open_parentheses;
+        else if (byte == ')' && open_parentheses)
+            --open_parentheses;
         else if (byte == '$' && at + 1 < text.len && text.ptr[at + 1] == '{')
             quote = '}';
-        else if (!*open_parentheses && (byte == ',' || byte == '}' || byte == ']'))
+        else if (!open_parentheses && (byte == ',' || byte == '}' || byte == ']'))
             break;
     }
+    /* A lone quote may be part of a name, as in [driver's]. */
+    *ends_open = open_parentheses || (quote && holds(text, "+"));
     return at;
 }
 
 bool trap_is_cut_short(slice scalar)
 {
-    size_t open_parentheses = 0;
-    measure_item(scalar, &open_parentheses);
-    return open_parentheses > 0;
+    bool ends_open = false;
+    measure_item(scalar, &ends_open);
+    return ends_open;
 }
 
 void yaml_append_quoted(buffer *out, slice text)
@@ -88,8 +90,8 @@ static void hint_quoting(slice key, slice meant, error *err)
 
 void trap_hint_flow_item(slice rest, error *err)
 {
-    size_t open_parentheses = 0;
-    hint_quoting((slice){0}, slice_of(rest.ptr, measure_item(rest, &open_parentheses)), err);
+    bool ends_open = false;
+    hint_quoting((slice){0}, slice_of(rest.ptr, measure_item(rest, &ends_open)), err);
 }
 
 void trap_hint_line(slice line, error *err)

@@ -37,11 +37,12 @@ static bool opens_variable(slice text)
 
 static bool opens_dollar_quote(slice text)
 {
+    if (text.ptr[0] != '$')
+        return false;
     size_t end = 1;
     while (end < text.len && is_name_byte(text.ptr[end]))
         end++;
-    return text.ptr[0] == '$' && end < text.len && text.ptr[end] == '$' &&
-           !opens_variable(slice_after(text, end));
+    return end < text.len && text.ptr[end] == '$' && !opens_variable(slice_after(text, end));
 }
 
 /* PostgreSQL and MySQL disagree on backslashes, dollar quotes and what a comment is. */

@@ -176,11 +176,27 @@ START_TEST(trees_are_in_normal_form)
 }
 END_TEST
 
+START_TEST(a_long_list_takes_memory_in_proportion)
+{
+    arena memory = {0};
+    buffer text = {0};
+    buffer_append_string(&text, "s in (");
+    for (int at = 0; at < 20000; at++)
+        buffer_printf(&text, "'%d', ", at);
+    buffer_append_string(&text, "'ab')");
+    ck_assert_str_eq(evaluate(buffer_string(&text), &memory), "true");
+    ck_assert_uint_lt(memory.held, 16 * MIB);
+    buffer_free(&text);
+    arena_free(&memory);
+}
+END_TEST
+
 const char *unit_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, results_are_right, 0, COUNT_OF(results));
     tcase_add_test(tests, logic_is_sqls_and_fails_only_where_it_matters);
     tcase_add_loop_test(tests, widths_and_reversibility, 0, COUNT_OF(shapes));
     tcase_add_test(tests, trees_are_in_normal_form);
+    tcase_add_test(tests, a_long_list_takes_memory_in_proportion);
     return "expr";
 }
