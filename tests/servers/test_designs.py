@@ -182,11 +182,12 @@ def test_visibility_across_loads(hbload, hbase, event_time):
     generator = random.Random(4)
     families = {"d": {"columns": ["a"], "versions": 2}, "e": {"columns": ["b"], "versions": 3}}
     columns = {"k": "string", "a": "string", "b": "int32", "at": "int64"}
-    timing = {"timestamp": "at", "on_null": "keep"} if event_time else {}
+    timing = {"timestamp": "at", "on_null": "keep", "empty_row": "skip"} if event_time else {}
     write_mapping(hbload, columns, mode="upsert", families=families, **timing)
     for night in (1, 2, 3):
+        values = ["", night, night]
         rows = [
-            f"k{key},{generator.choice(['', night, night])},{generator.choice(['', night, night])},{at}"
+            f"k{key},{generator.choice(values)},{generator.choice(values)},{at}"
             for key in range(30)
             for at in generator.sample(range(1, 5), 2 if event_time else 1)
         ]

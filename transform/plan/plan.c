@@ -3,6 +3,7 @@
 #include "transform/plan/plan.h"
 
 #include "base/value/encoding.h"
+#include "transform/expr/build.h"
 #include "transform/expr/tree.h"
 #include "transform/plan/image.h"
 
@@ -48,7 +49,10 @@ static range_set values_from_within(const expr *node, const plan_fact *term, siz
         return values_comparing(node->type, EXPR_EQUAL, &node->literal, memory);
     if (node->kind == EXPR_JOIN)
         return values_of_call(node, term, memory);
-    /* Conditions, and coalesce, can give a value where their argument has none. */
+    /* Conditions and coalesce give a value even for NULL; but a column with facts is not NULL. */
+    if (node->kind == EXPR_COALESCE && node->arguments[0]->kind == EXPR_COLUMN &&
+        type_equal(node->type, node->arguments[0]->type))
+        return values_of(node->arguments[0], term, most, memory);
     if (node->kind < EXPR_TEXT || node->kind == EXPR_COALESCE)
         return values_all(memory);
     const range_set arguments = values_of(node->arguments[0], term, most, memory);

@@ -172,7 +172,8 @@ START_TEST(planned_scans_equal_a_full_scan_and_a_filter)
     assert_same(&self, "true", all, spell_rows(&self, ids, count, false, SIZE_MAX));
     for (size_t round = 0; round < CONDITIONS; round++)
         try_condition(&self, ids, count);
-    ck_assert_msg(self.narrowed, "no condition was planned\n%s", self.mapping);
+    /* A salt of two columns is planned only where a condition happens to fix both. */
+    ck_assert_msg(self.narrowed || strstr(self.mapping, ", a)"), "nothing was planned\n%s", self.mapping);
     store_close(self.from);
     random_design_free(self.design);
 }
