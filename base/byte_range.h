@@ -18,6 +18,8 @@ typedef struct {
 
 static inline bool before_stop(slice bytes, slice stop)
 {
+    if (bytes.len >= 8 && stop.len >= 8 && get_be64(bytes.ptr) != get_be64(stop.ptr))
+        return get_be64(bytes.ptr) < get_be64(stop.ptr); /* scans ask this of every cell */
     return !stop.len || slice_compare(bytes, stop) < 0;
 }
 

@@ -105,7 +105,11 @@ bool query_select_columns(query *self, error *err)
     self->columns = arena_zeroed(&self->memory, most, sizeof *self->columns);
     for (size_t at = 0; at < self->entry_count; at++)
         add_columns(self, &self->entries[at], most);
-    for (size_t at = 0; at < self->entry_count; at++)
-        add_implied(self, &self->entries[at]);
+    for (query_entry *entry = self->entries; entry < self->entries + self->entry_count; entry++) {
+        add_implied(self, entry);
+        entry->in_order = true;
+        for (size_t at = 0; at < self->column_count; at++)
+            entry->in_order &= entry->outputs[at] == at;
+    }
     return true;
 }

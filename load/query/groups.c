@@ -10,6 +10,7 @@ typedef struct {
 
 struct group_reader {
     const query *job;
+    bool only_counting;
     stream fixed;
     stream *wide;
     size_t wide_count;
@@ -24,11 +25,12 @@ struct group_reader {
     arena memory;
 };
 
-group_reader *group_reader_open(const query *job, read_stats *stats)
+group_reader *group_reader_open(const query *job, bool only_counting, read_stats *stats)
 {
     group_reader *const self = memory_zeroed(1, sizeof *self);
     arena *const memory = &self->memory;
     self->job = job;
+    self->only_counting = only_counting;
     self->wide = arena_zeroed(memory, job->family_count, sizeof *self->wide);
     range_set *const fixed = arena_zeroed(memory, job->family_count, sizeof *fixed);
     for (size_t at = 0; at < job->family_count; at++) {
@@ -84,7 +86,13 @@ bool group_reader_start(group_reader *self, const scan_window *window, error *er
 
 static inline bool is_on_row(const group_reader *self, const stream *from)
 {
-    return from->head && slice_equal(from->head->row, self->group.row);
+    const slice row = self->group.row;
+    if (!from->head || from->head->row.len != row.len)
+        return false;
+    /* Neighbouring keys mostly differ near their end, which saves a call to memcmp. */
+    const uint8_t *const other = from->head->row.ptr;
+    return (row.len < 8 || get_be64(row.ptr + row.len - 8) == get_be64(other + row.len - 8)) &&
+           memcmp(row.ptr, other, row.len) == 0;
 }
 
 /* Moves a stream's head into the group. */
@@ -96,12 +104,15 @@ static inline bool take_head(group_reader *self, stream *from, arena *bytes, err
         group->cells = memory_resize(group->cells, self->capacity, sizeof *group->cells);
     }
     const cell *const head = from->head;
-    group->cells[group->count++] = (cell){group->row,
-                                          arena_copy(bytes, head->family),
-                                          arena_copy(bytes, head->qualifier),
-                                          head->timestamp,
-                                          CELL_PUT,
-                                          arena_copy(bytes, head->value)};
+    cell *const copy = &group->cells[group->count++];
+    uint8_t *next = arena_bytes(bytes, head->family.len + head->qualifier.len + head->value.len);
+    copy->row = group->row;
+    copy->family = slice_of(next, head->family.len);
+    copy->qualifier = slice_of(next = put_slice(next, head->family), head->qualifier.len);
+    copy->value = slice_of(next = put_slice(next, head->qualifier), head->value.len);
+    put_slice(next, head->value);
+    copy->timestamp = head->timestamp;
+    copy->type = CELL_PUT;
     return cursor_next(from->cells, &from->head, err);
 }
 
@@ -116,13 +127,16 @@ static bool enter_row(group_reader *self, error *err)
         return true;
     cell_group *const group = &self->group;
     buffer_assign(&self->row, first->row);
-    group->row = buffer_slice(&self->row);
+    group->row = slice_of(self->row.ptr, first->row.len);
     group->count = 0;
     const row_cut *const start = &self->window->start;
     group->is_first = !start->qualifier.len || !slice_equal(group->row, start->row);
-    arena_reset(&self->fixed_bytes);
-    for (bool more = first == self->fixed.head; more; more = is_on_row(self, &self->fixed))
-        if (!take_head(self, &self->fixed, &self->fixed_bytes, err))
+    stream *const fixed = &self->fixed;
+    if (!self->only_counting)
+        arena_reset(&self->fixed_bytes);
+    for (bool more = first == fixed->head; more; more = is_on_row(self, fixed))
+        if (self->only_counting ? !cursor_next(fixed->cells, &fixed->head, err)
+                                : !take_head(self, fixed, &self->fixed_bytes, err))
             return false;
     group->fixed_count = group->count;
     self->in_row = true;

@@ -16,7 +16,8 @@ typedef struct {
     bool is_first; /* of its row */
 } cell_group;
 
-group_reader *group_reader_open(const query *job, read_stats *stats);
+/* With `only_counting`, groups may come without their cells. */
+group_reader *group_reader_open(const query *job, bool only_counting, read_stats *stats);
 void group_reader_close(group_reader *self); /* accepts NULL */
 
 /* The window is borrowed until the next start. */

@@ -174,6 +174,8 @@ bool row_matcher_run(row_matcher *self, const source_cells *in, size_t fixed_cou
 const value *row_matcher_row(row_matcher *self, size_t index)
 {
     const candidate *const one = self->matches[index];
+    if (one->entry->in_order)
+        return one->row;
     for (size_t at = 0; at < self->job->column_count; at++) {
         const size_t column = one->entry->outputs[at];
         self->output[at] = column == NO_COLUMN ? (value){.form = VALUE_NULL} : one->row[column];

@@ -15,6 +15,7 @@ typedef struct {
     bool wanted;             /* the query asks for its rows */
     row_filter filter;       /* `test` is NULL without a condition */
     size_t *outputs;         /* by the query's columns: the decoder's column, or NO_COLUMN */
+    bool in_order;           /* each of those is the column of the same number */
 } query_entry;
 
 typedef struct {

@@ -19,7 +19,8 @@ typedef struct {
 struct row_reader {
     const query *job;
     group_reader *groups;
-    row_matcher *matcher; /* NULL where rows are only counted */
+    row_matcher *matcher; /* NULL where no row need be decoded */
+    bool only_counting; /* and each group is one row */
     const cell_group *group;
     uint64_t groups_read;
     column_versions *columns;
@@ -37,9 +38,10 @@ row_reader *row_reader_open(const query *job, read_stats *stats)
 {
     row_reader *const self = memory_zeroed(1, sizeof *self);
     self->job = job;
-    self->groups = group_reader_open(job, stats);
     if (job->options.kind == QUERY_ROWS || job->options.where || job->entry_count > 1)
         self->matcher = row_matcher_open(job);
+    self->only_counting = !self->matcher && job->versions == 1;
+    self->groups = group_reader_open(job, self->only_counting, stats);
     return self;
 }
 
@@ -142,7 +144,7 @@ bool row_reader_next(row_reader *self, const source_row **found, error *err)
                 *found = NULL;
                 return true;
             }
-            if (!self->matcher && self->job->versions == 1)
+            if (self->only_counting)
                 return true;
             find_columns(self);
         }

@@ -4,6 +4,7 @@
 #include "base/value/encoding.h"
 #include "transform/decode/decoder.h"
 #include "transform/expr/evaluate.h"
+#include "transform/unpacking.h"
 
 typedef struct {
     const decoder *plan;
@@ -11,6 +12,7 @@ typedef struct {
     arena *memory;
     bool strict;
     bool checking; /* the second pass */
+    value *spare;  /* for that */
 } pass;
 
 static inline bool is_wanted(const pass *self, const decode_site *site)
@@ -29,14 +31,18 @@ static bool agrees(const pass *self, const decode_site *site, const value *store
            (expected.form == VALUE_NULL || value_compare(&expected, stored) == 0);
 }
 
-static inline bool take(const pass *self, const decode_site *site, value stored)
+/* Where to decode a site's value. In place, for copying a value just written stalls the processor. */
+static inline value *place_for(const pass *self, const decode_site *site)
+{
+    return self->checking ? self->spare : &self->row[site->target];
+}
+
+/* Goes on from the value at place_for. */
+static inline bool take(const pass *self, const decode_site *site)
 {
     if (self->checking)
-        return agrees(self, site, &stored);
-    if (site->stored.steps && !inversion_apply(&site->stored, &stored, self->memory))
-        return false;
-    self->row[site->target] = stored;
-    return true;
+        return agrees(self, site, self->spare);
+    return !site->stored.steps || inversion_apply(&site->stored, &self->row[site->target], self->memory);
 }
 
 static size_t part_width(const key_part *part)
@@ -70,39 +76,14 @@ static bool read_key(const pass *self, const key_sites *sites, slice rest)
         const decode_site *const site = &sites->parts[at];
         const size_t width = part_width(part);
         slice bytes;
-        value stored;
         if (!take_slice(&rest, width ? width : varying_length(sites, at, rest), &bytes) ||
             (part->literal.len && !slice_equal(bytes, part->literal)))
             return false;
         if (is_wanted(self, site) &&
-            !(value_decode(bytes, site->stored.outer->type, self->memory, &stored) &&
-              take(self, site, stored)))
+            !(value_decode(bytes, site->stored.outer->type, self->memory, place_for(self, site)) && take(self, site)))
             return false;
     }
     return !rest.len;
-}
-
-static bool unpack(const protobuf_field *field, value_type type, value *out)
-{
-    *out = (value){.u = field->value, .form = value_form_of(type)};
-    if (value_has_slice(out)) {
-        *out = value_of_slice(out->form, field->bytes);
-        return field->wire == WIRE_BYTES;
-    }
-    if (type.kind == TYPE_FLOAT64 && field->wire == WIRE_FIXED64) {
-        out->u = get_le64(field->bytes.ptr);
-        return true;
-    }
-    if (type.kind == TYPE_FLOAT32 && field->wire == WIRE_FIXED32) {
-        const uint32_t bits = get_le32(field->bytes.ptr);
-        float narrow;
-        memcpy(&narrow, &bits, sizeof narrow);
-        out->f = narrow;
-        return true;
-    }
-    if (type_is_signed(type) || type_is_time(type))
-        out->u = field->value >> 1 ^ (0 - (field->value & 1));
-    return field->wire == WIRE_VARINT && !type_is_float(type);
 }
 
 /* Fields are stored, as they are listed, in ascending order. */
@@ -113,13 +94,11 @@ static bool read_packed(const pass *self, const layout_slot *slot, const decode_
     for (size_t at = 0; take_protobuf_field(&message, &field);) {
         while (at < slot->field_count && slot->fields[at].number < field.number)
             at++;
-        value stored;
         if (at == slot->field_count || slot->fields[at].number != field.number) {
             if (self->strict)
                 return false;
         } else if (is_wanted(self, &sites[at]) &&
-                   !(unpack(&field, slot->fields[at].source->type, &stored) &&
-                     take(self, &sites[at], stored))) {
+                   !(unpack_field(&field, slot->fields[at].source->type, place_for(self, &sites[at])) && take(self, &sites[at]))) {
             return false;
         }
     }
@@ -132,11 +111,9 @@ static bool read_value(const pass *self, const layout_slot *slot, const decode_s
     if (!slot->value)
         return read_packed(self, slot, sites, bytes);
     const value_style style = slot->kind == SLOT_COUNTER ? STYLE_BINARY : slot->style;
-    value stored;
     return !is_wanted(self, sites) ||
            (value_style_decode(bytes, style, slot->value->type, self->plan->from->scope.zone,
-                               self->memory, &stored) &&
-            take(self, sites, stored));
+                               self->memory, place_for(self, sites)) && take(self, sites));
 }
 
 static bool read_timestamp(const pass *self, int64_t timestamp)
@@ -144,10 +121,10 @@ static bool read_timestamp(const pass *self, int64_t timestamp)
     const expr *const source = self->plan->from->timestamp;
     if (!source || !is_wanted(self, &self->plan->timestamp))
         return true;
-    value stored = value_of_int(value_form_of(source->type), timestamp);
-    return !(stored.form == VALUE_TIMESTAMP_US &&
-             __builtin_mul_overflow(timestamp, 1000, &stored.i)) &&
-           take(self, &self->plan->timestamp, stored);
+    value *const stored = place_for(self, &self->plan->timestamp);
+    *stored = value_of_int(value_form_of(source->type), timestamp);
+    return !(stored->form == VALUE_TIMESTAMP_US && __builtin_mul_overflow(timestamp, 1000, &stored->i)) &&
+           take(self, &self->plan->timestamp);
 }
 
 static int compare_slot(const layout_slot *slot, const cell *stored)
@@ -205,8 +182,9 @@ bool decode_row(const decoder *self, const source_cells *in, decode_depth depth,
         return false;
     if (!reading.strict)
         return true;
-    reading.checking = true;
     value wanted;
+    reading.checking = true;
+    reading.spare = &wanted;
     error ignored;
     return read_all(&reading, in, true) &&
            (!self->where_checkable ||
