@@ -13,7 +13,8 @@ def run(bench: Bench) -> None:
     rows = bench.rows(10_000_000)
     bench.load("store", TRACK, "--from", bench.vehicles(rows)).time()
     table: Command = [bench.scratch / "store", "iov:track"]
-    cars = ", ".join(map(str, range(7, 50_000, 50)))
+    first = json.loads(call([HBLOAD, "scan", *table, "--format", "jsonl", "--limit", "1"]))
+    cars = ", ".join(str(first["car_id"] + step) for step in range(0, 50_000, 200))
     found = call([HBLOAD, "scan", *table, "--format", "jsonl", "--where", f"car_id in ({cars})"])
     positions = [json.loads(line) for line in found.splitlines()]
     positions = positions[:: max(len(positions) // SAMPLES, 1)]

@@ -62,14 +62,21 @@ static range_set values_from_within(const expr *node, const plan_fact *term, siz
     return image_of(node, arguments, tried, memory);
 }
 
+/* Too many ranges become the one that spans them, so that two long lists do not multiply. */
+static range_set at_most(range_set set, size_t most, arena *memory)
+{
+    if (set.count <= 2 * most)
+        return set;
+    return range_set_of((byte_range){set.ranges[0].start, set.ranges[set.count - 1].stop}, memory);
+}
+
 /* The values that the node can have, where it is not NULL. */
 static range_set values_of(const expr *node, const plan_fact *term, size_t most, arena *memory)
 {
     range_set values = values_from_within(node, term, most, memory);
-    for (const plan_fact *fact = term; fact; fact = fact->next) {
+    for (const plan_fact *fact = term; fact; fact = fact->next)
         if (expr_same(fact->subject, node))
-            values = range_set_intersect(values, fact->values, memory);
-    }
+            values = range_set_intersect(values, at_most(fact->values, most, memory), memory);
     return values;
 }
 
@@ -193,12 +200,7 @@ static void plan_part(key_planner *self, size_t at, const plan_fact *term, size_
     }
     if (values)
         return;
-    const range_set encoded = values_encoded(possible, part->type, self->memory);
-    if (encoded.count > 2 * most) {
-        add_range(self, at,
-                  (byte_range){encoded.ranges[0].start, encoded.ranges[encoded.count - 1].stop});
-        return;
-    }
+    const range_set encoded = at_most(values_encoded(possible, part->type, self->memory), most, self->memory);
     for (size_t next = 0; next < encoded.count; next++)
         add_range(self, at, encoded.ranges[next]);
 }
