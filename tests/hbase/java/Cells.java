@@ -16,6 +16,9 @@ import org.apache.hadoop.hbase.util.Bytes;
 
 /** Reads and writes cells. Answers are spelled as `hbload scan --format cells` spells them. */
 final class Cells {
+  /** HBase answers only the front of a long batch, and the client sends all the rest again. */
+  private static final int GETS_AT_ONCE = 1000;
+
   static void scan(Table table, Request request) throws IOException {
     Scan scan = new Scan().setRaw(request.flag("raw")).setReversed(request.flag("reverse"));
     scan.readVersions((int) request.number("versions")).setCacheBlocks(false);
@@ -65,8 +68,10 @@ final class Cells {
       }
       gets.add(get);
     }
-    for (Result row : table.get(gets)) {
-      answer(row);
+    for (int at = 0; at < gets.size(); at += GETS_AT_ONCE) {
+      for (Result row : table.get(gets.subList(at, Math.min(at + GETS_AT_ONCE, gets.size())))) {
+        answer(row);
+      }
     }
   }
 
