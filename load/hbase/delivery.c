@@ -159,6 +159,11 @@ static bool record(delivery *self, stored_load *load, publish_state state, error
     return store_commit(self->from, err);
 }
 
+static publish_state state_after(const delivery *self, const stored_load *load)
+{
+    return self->options->to && load->publish != PUBLISH_DONE ? PUBLISH_STAGED : PUBLISH_DONE;
+}
+
 /* Until it is complete, the folder is closed to everyone else. */
 static bool stage_in(delivery *self, const stage_options *source, const char *folder,
                      staged_load *staged, error *err)
@@ -197,7 +202,7 @@ static bool send_to_folder(delivery *self, const stage_options *source, stored_l
     const char *const draft = arena_format(&self->memory, "%s.part", folder);
     const char *const parent =
         arena_string(&self->memory, slice_of(folder, (size_t)(strrchr(folder, '/') - folder)));
-    const publish_state result = load->publish == PUBLISH_DONE ? PUBLISH_DONE : PUBLISH_STAGED;
+    const publish_state result = state_after(self, load);
     const char *uri = NULL;
     if (stage_in(self, source, draft, staged, err) && record(self, load, PUBLISH_STARTED, err) &&
         file_remove(folder, err) && file_rename(draft, folder, err) && folder_sync(parent, err) &&
@@ -230,17 +235,17 @@ bool delivery_send(delivery *self, const stored_table *table, stored_load *load,
                    const live_table *live, error *err)
 {
     const publish_options *const options = self->options;
-    const stage_options source = {self->from,
-                                  table,
-                                  load,
-                                  live,
+    const stage_options source = {.from = self->from,
+                                  .table = table,
+                                  .load = load,
+                                  .live = live,
                                   .only_read = self->uploads.root && !options->to,
                                   .allowed = &options->resources};
     char *const name = store_load_folder(table->name, load->number);
     const char *const folder = arena_format(&self->memory, "%s/%s", self->folder, name);
     free(name);
     staged_load staged = {0};
-    const bool ok = !load->file_count ? record(self, load, PUBLISH_DONE, err)
+    const bool ok = !load->file_count ? record(self, load, state_after(self, load), err)
                     : options->to     ? send_to_folder(self, &source, load, folder, &staged, err)
                                       : send_to_hbase(self, &source, load, folder, &staged, err);
     return ok && announce(self, (publish_step){table, load, .staged = &staged}, err);

@@ -97,6 +97,20 @@ static bool create_tables(publication *self, error *err)
                       (self->options->to || check_live_tables(self, false, err)));
 }
 
+/* An old load brings back rows that a later one deleted, so once one is repeated, all after it are
+ * due, even to a later run that was not asked to repeat anything. */
+static bool unconfirm_loads(const publication *self, error *err)
+{
+    for (size_t at = 0; at < self->table_count; at++) {
+        const stored_table *const table = self->tables[at];
+        for (stored_load *load = table->loads; load < table->loads + table->load_count; load++) {
+            if (load->publish != PUBLISH_PENDING)
+                load->publish = PUBLISH_STARTED;
+        }
+    }
+    return store_commit(self->from, err);
+}
+
 static bool publish_table(publication *self, const stored_table *table, live_table *live,
                           error *err)
 {
@@ -121,7 +135,8 @@ bool publish_run(const publish_options *options, error *err)
     if (ok && self.table_count)
         ok = check_live_tables(&self, options->create, err) &&
              (self.route = delivery_open(options, self.from, err)) &&
-             (!options->create || create_tables(&self, err));
+             (!options->create || create_tables(&self, err)) &&
+             (!options->again || options->to || unconfirm_loads(&self, err));
     for (size_t at = 0; ok && at < self.table_count; at++)
         ok = publish_table(&self, self.tables[at], &self.live[at], err);
     delivery_close(self.route);

@@ -159,6 +159,14 @@ def test_a_launcher_that_loads_nothing_leaves_the_load_due(hbload, script, messa
     assert hfiles(hbload.folder) == before
 
 
+def test_a_repeat_that_fails_leaves_every_load_due(hbload):
+    for value in "ab":
+        load_rows(hbload, "t", numbered(1, value), "--mode", "upsert")
+    hbload.run("publish", "store", "--to", "out")
+    hbload.run("publish", "store", "--again", "--hbase-command", launcher(hbload, "exit 1"), code=3)
+    assert hbload.run("publish", "store", "--to", "out").stdout.count("\n") == 2
+
+
 def test_ctrl_c_stops_the_launcher_and_removes_the_copies(hbload):
     load_rows(hbload, "t", numbered(1))
     before = hfiles(hbload.folder)
