@@ -57,20 +57,27 @@ static inline slice key_row(slice key)
     return slice_of(key.ptr + 2, get_be16(key.ptr));
 }
 
-/* The value is left empty. */
-static inline cell key_parse(slice key)
+/* Sets all but the value, field by field: a hot loop cannot afford to copy a cell just built. */
+static inline void key_parse_into(slice key, cell *out)
 {
     const slice row = key_row(key);
     const slice family = slice_of(row.ptr + row.len + 1, row.ptr[row.len]);
     const uint8_t *const qualifier = family.ptr + family.len;
     const uint8_t *const tail = key.ptr + key.len - KEY_TAIL_SIZE;
-    return (cell){
-        .row = row,
-        .family = family,
-        .qualifier = slice_of(qualifier, (size_t)(tail - qualifier)),
-        .timestamp = (int64_t)get_be64(tail),
-        .type = (cell_type)tail[8],
-    };
+    out->row = row;
+    out->family = family;
+    out->qualifier = slice_of(qualifier, (size_t)(tail - qualifier));
+    out->timestamp = (int64_t)get_be64(tail);
+    out->type = (cell_type)tail[8];
+}
+
+/* The value is left empty. */
+static inline cell key_parse(slice key)
+{
+    cell parsed;
+    key_parse_into(key, &parsed);
+    parsed.value = (slice){0};
+    return parsed;
 }
 
 static inline int key_compare(slice key, const cell *other)

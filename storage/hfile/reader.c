@@ -36,7 +36,7 @@ static inline bool give(hfile_reader *self, size_t index, const cell **found)
 {
     const uint8_t *const start = cell_block_at(&self->file.block, index);
     const slice value = cell_value(start);
-    self->current = key_parse(cell_key(start));
+    key_parse_into(cell_key(start), &self->current);
     self->current.value = value;
     self->next = index + 1;
     *found = &self->current;
