@@ -57,7 +57,8 @@ static size_t put_absent(bit_writer *bits, const fse_table *self, size_t symbol)
 
 uint8_t *fse_put_table(uint8_t *out, const fse_table *self)
 {
-    bit_writer bits = {.out = out};
+    bit_writer bits;
+    bits_start(&bits, out);
     bits_add(&bits, FSE_LOG - 5, 4);
     /* Each share, plus one, takes the bits that the largest possible would, or one fewer. */
     for (uint32_t largest = FSE_STATES + 1, symbol = 0; largest > 1;) {

@@ -13,6 +13,13 @@ typedef struct {
     unsigned count;
 } bit_writer;
 
+static inline void bits_start(bit_writer *self, uint8_t *out)
+{
+    self->out = out;
+    self->held = 0;
+    self->count = 0;
+}
+
 /* The low `count` bits. At most 56 may be added between flushes. */
 static inline void bits_add(bit_writer *self, uint32_t bits, unsigned count)
 {

@@ -176,7 +176,8 @@ static uint8_t *put_lengths(uint8_t *out, const sequences *block)
 {
     const length_coder *const literals = &block->literals;
     const length_coder *const matches = &block->matches;
-    bit_writer bits = {.out = out};
+    bit_writer bits;
+    bits_start(&bits, out);
     uint32_t literal_state = 0;
     uint32_t match_state = 0;
     for (const uint32_t *const first = block->edges, *edge = first + 2 * block->count;

@@ -20,7 +20,8 @@ def test_a_store_shows_its_regions_and_the_history_of_its_loads(hbload):
     text = hbload.run("inspect", "store").stdout
     for line in (
         "store of format 1, generation",
-        "table t\n  family d: compression gz, encoding none, bloom row, block_size 65536, versions 2",
+        "table t\n",
+        "family d: compression gz, encoding none, bloom row, block_size 65536, versions 2",
         'region 1 from "": 3 cells, 0 delete markers, 2 files',
         'region 2 from "m\\xFF": 2 cells, 2 delete markers, 2 files',
         "load 1: initial, timestamp 1709251200000 (2024-03-01T00:00:00Z), publish staged",

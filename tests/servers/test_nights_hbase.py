@@ -22,7 +22,7 @@ def test_hbase_equals_the_model_after_each_of_20_nights(hbase, hbload):
     for night in range(1, 26):
         nights.load()
         nights.sometimes_compact(0.3)
-        # Five more nights wait for the next, so that compaction meets loads on both sides of publishing.
+        # Five more nights wait for the next, so that compaction has unpublished loads to fold.
         if night % 5 == 2:
             continue
         staged = hbload.folder / f"staged-{night}"

@@ -104,9 +104,11 @@ DESIGNS = {
     ),
     "index": Design(
         {"where": "b > 0", "key": "b + id", "families": {"d": {"columns": ["c"]}}},
-        lambda row: {(int32(row.b) + int32(row.id), b"d:c"): int32(row.c)}
-        if row.b is not None and row.b > 0
-        else {},
+        lambda row: (
+            {(int32(row.b) + int32(row.id), b"d:c"): int32(row.c)}
+            if row.b is not None and row.b > 0
+            else {}
+        ),
     ),
 }
 

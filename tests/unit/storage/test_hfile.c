@@ -192,6 +192,61 @@ START_TEST(a_seek_to_a_row_reads_one_block)
 }
 END_TEST
 
+static void count_key(void *context, const cell *key)
+{
+    (void)key;
+    ++*(uint64_t *)context;
+}
+
+START_TEST(a_stop_and_a_walk_of_the_index_read_no_needless_block)
+{
+    cell_sample sample = even_rows(100);
+    const family_settings family = {.name = "f", .block_size = 1};
+    sample_write(&sample, scratch_path("file"), &family, 30);
+    read_stats stats = {0};
+    hfile_reader *const reader = hfile_reader_open(scratch_path("file"), &stats, &err);
+    const row_range rows = {sample.cells[21].row, sample.cells[62].row};
+    uint64_t keys = 0;
+    require(reader && hfile_reader_block_keys(reader, rows, count_key, &keys, &err));
+    ck_assert_uint_eq(keys, 41);
+    ck_assert_uint_eq(stats.data_blocks, 0);
+
+    const cell stop = cell_first_on_row(sample.cells[1].row);
+    const cell *found;
+    hfile_reader_set_stop(reader, &stop);
+    require(hfile_reader_next(reader, &found, &err) && is_cell(found, &sample, 0));
+    require(hfile_reader_next(reader, &found, &err) && !found && stats.data_blocks == 1);
+    hfile_reader_set_stop(reader, NULL);
+    require(hfile_reader_next(reader, &found, &err) && is_cell(found, &sample, 1));
+    hfile_reader_close(reader);
+    arena_free(&sample.memory);
+}
+END_TEST
+
+START_TEST(names_what_it_does_not_read)
+{
+    static const struct {
+        const char *from;
+        const char *to;
+        const char *message;
+    } edits[] = {
+        {"Comparator\x60\x02", "Comparator\x60\x05", "BZIP2"},
+        {"Comparator\x60\x02", "Comparator\x68\x02", "encrypted"},
+        {"KeyValue$KVCom", "KeyValue$MetaC", "order of \"org.apache.hadoop.hbase.KeyValue$MetaC"},
+    };
+    const trailer written = {.compression = COMPRESSION_NONE};
+    buffer bytes = {0};
+    trailer_append(&bytes, &written);
+    const size_t size = strlen(edits[_i].from);
+    uint8_t *const at = memmem(bytes.ptr, bytes.len, edits[_i].from, size);
+    require(at);
+    put_slice(at, slice_of(edits[_i].to, size));
+    ck_assert(!hfile_reader_open(scratch_file("file", buffer_slice(&bytes)), NULL, &err));
+    assert_contains(err.text, edits[_i].message);
+    buffer_free(&bytes);
+}
+END_TEST
+
 START_TEST(bloom_hashes_are_those_of_hbase)
 {
     static const struct {
@@ -261,6 +316,8 @@ const char *unit_tests(TCase *tests)
     tcase_add_test(tests, small_blocks_give_a_deep_index);
     tcase_add_loop_test(tests, the_bloom_filter_turns_absent_keys_away, BLOOM_ROW, BLOOM_NONE);
     tcase_add_test(tests, a_seek_to_a_row_reads_one_block);
+    tcase_add_test(tests, a_stop_and_a_walk_of_the_index_read_no_needless_block);
+    tcase_add_loop_test(tests, names_what_it_does_not_read, 0, 3);
     tcase_add_test(tests, bloom_hashes_are_those_of_hbase);
     tcase_add_test(tests, refuses_cells_that_hbase_would_choke_on);
     tcase_add_test(tests, digests_carry_and_read_back);
