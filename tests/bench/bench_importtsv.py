@@ -42,7 +42,7 @@ def hash_of_cells(file: Path) -> str:
 
 
 def race(bench: Bench, hbase: HBase) -> None:
-    source = bench.vehicles(bench.rows(5_000_000), "tsv").resolve()
+    source = str(bench.vehicles(bench.rows(5_000_000), "tsv").resolve())
     # A region to a core, since ImportTsv runs one reducer for each.
     splits = [str(FIRST_CAR + CARS * at // CORES) for at in range(1, CORES)]
     table = hbase.create({"d": {"COMPRESSION": "ZSTD"}}, splits).name
