@@ -2,7 +2,7 @@
  *
  * Entries that put the same source rows into one table under different keys are each other's
  * indexes. Each alternative of the condition is then looked up through the one whose key serves it
- * best, so that `sender = 7 or receiver = 7` is one range, and gives each source row once. */
+ * best, so that `sender = 7 or receiver = 7` is one range rather than a full scan. */
 #include "base/ascii.h"
 #include "base/digits.h"
 #include "base/escape.h"

@@ -20,7 +20,7 @@ struct row_reader {
     const query *job;
     group_reader *groups;
     row_matcher *matcher; /* NULL where no row need be decoded */
-    bool only_counting; /* and each group is one row */
+    bool only_counting;   /* and each group is one row */
     const cell_group *group;
     uint64_t groups_read;
     column_versions *columns;

@@ -60,7 +60,8 @@ static bool find_cuts(cutter *self, read_stats *stats, error *err)
     const size_t window = job->options.reverse ? REVERSE_WINDOW : FORWARD_WINDOW;
     self->spacing = size_max((job->options.window ? job->options.window : window) / block_size, 1);
     read_stats read = {0};
-    cursor *const blocks = cursor_open(job->from, job->table, &(cursor_options){.ignore_ttl = job->options.raw, .stats = &read});
+    cursor *const blocks = cursor_open(
+        job->from, job->table, &(cursor_options){.ignore_ttl = job->options.raw, .stats = &read});
     bool ok = true;
     for (size_t at = 0; ok && at < job->plan.rows.count; at++) {
         const byte_range rows = job->plan.rows.ranges[at];

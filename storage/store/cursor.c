@@ -259,7 +259,6 @@ static void add_lane(cursor *self, lane fresh, const stored_load *load)
     }
     if (!files->file_count)
         return;
-    self->lanes = arena_array_grow(&self->memory, self->lanes, self->lane_count, sizeof fresh);
     lane *const previous = self->lane_count ? &self->lanes[self->lane_count - 1] : NULL;
     if (previous && previous->files.family.ptr == files->family.ptr)
         previous->plain = fresh.plain = false;
@@ -273,6 +272,7 @@ cursor *cursor_open(const store *from, const stored_table *table, const cursor_o
     const bool has_end = options->has_time_range && options->time_to < INT64_MAX;
     self->newest = has_end ? options->time_to - 1 : INT64_MAX;
     self->scope = (run_scope){.from = from, .table = table->name, .stats = options->stats};
+    self->lanes = arena_zeroed(&self->memory, table->family_count * table->load_count, sizeof(lane));
     for (size_t family = 0; family < table->family_count; family++) {
         lane fresh = {0};
         if (start_family(options, &table->families[family], store_now(from), &fresh))

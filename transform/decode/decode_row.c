@@ -31,7 +31,8 @@ static bool agrees(const pass *self, const decode_site *site, const value *store
            (expected.form == VALUE_NULL || value_compare(&expected, stored) == 0);
 }
 
-/* Where to decode a site's value. In place, for copying a value just written stalls the processor. */
+/* Where to decode a site's value. In place, for copying a value just written stalls the processor.
+ */
 static inline value *place_for(const pass *self, const decode_site *site)
 {
     return self->checking ? self->spare : &self->row[site->target];
@@ -42,7 +43,8 @@ static inline bool take(const pass *self, const decode_site *site)
 {
     if (self->checking)
         return agrees(self, site, self->spare);
-    return !site->stored.steps || inversion_apply(&site->stored, &self->row[site->target], self->memory);
+    return !site->stored.steps ||
+           inversion_apply(&site->stored, &self->row[site->target], self->memory);
 }
 
 static size_t part_width(const key_part *part)
@@ -80,7 +82,8 @@ static bool read_key(const pass *self, const key_sites *sites, slice rest)
             (part->literal.len && !slice_equal(bytes, part->literal)))
             return false;
         if (is_wanted(self, site) &&
-            !(value_decode(bytes, site->stored.outer->type, self->memory, place_for(self, site)) && take(self, site)))
+            !(value_decode(bytes, site->stored.outer->type, self->memory, place_for(self, site)) &&
+              take(self, site)))
             return false;
     }
     return !rest.len;
@@ -98,7 +101,9 @@ static bool read_packed(const pass *self, const layout_slot *slot, const decode_
             if (self->strict)
                 return false;
         } else if (is_wanted(self, &sites[at]) &&
-                   !(unpack_field(&field, slot->fields[at].source->type, place_for(self, &sites[at])) && take(self, &sites[at]))) {
+                   !(unpack_field(&field, slot->fields[at].source->type,
+                                  place_for(self, &sites[at])) &&
+                     take(self, &sites[at]))) {
             return false;
         }
     }
@@ -113,7 +118,8 @@ static bool read_value(const pass *self, const layout_slot *slot, const decode_s
     const value_style style = slot->kind == SLOT_COUNTER ? STYLE_BINARY : slot->style;
     return !is_wanted(self, sites) ||
            (value_style_decode(bytes, style, slot->value->type, self->plan->from->scope.zone,
-                               self->memory, place_for(self, sites)) && take(self, sites));
+                               self->memory, place_for(self, sites)) &&
+            take(self, sites));
 }
 
 static bool read_timestamp(const pass *self, int64_t timestamp)
@@ -123,7 +129,8 @@ static bool read_timestamp(const pass *self, int64_t timestamp)
         return true;
     value *const stored = place_for(self, &self->plan->timestamp);
     *stored = value_of_int(value_form_of(source->type), timestamp);
-    return !(stored->form == VALUE_TIMESTAMP_US && __builtin_mul_overflow(timestamp, 1000, &stored->i)) &&
+    return !(stored->form == VALUE_TIMESTAMP_US &&
+             __builtin_mul_overflow(timestamp, 1000, &stored->i)) &&
            take(self, &self->plan->timestamp);
 }
 

@@ -200,7 +200,8 @@ static void plan_part(key_planner *self, size_t at, const plan_fact *term, size_
     }
     if (values)
         return;
-    const range_set encoded = at_most(values_encoded(possible, part->type, self->memory), most, self->memory);
+    const range_set encoded =
+        at_most(values_encoded(possible, part->type, self->memory), most, self->memory);
     for (size_t next = 0; next < encoded.count; next++)
         add_range(self, at, encoded.ranges[next]);
 }

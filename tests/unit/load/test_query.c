@@ -173,7 +173,8 @@ START_TEST(planned_scans_equal_a_full_scan_and_a_filter)
     for (size_t round = 0; round < CONDITIONS; round++)
         try_condition(&self, ids, count);
     /* A salt of two columns is planned only where a condition happens to fix both. */
-    ck_assert_msg(self.narrowed || strstr(self.mapping, ", a)"), "nothing was planned\n%s", self.mapping);
+    ck_assert_msg(self.narrowed || strstr(self.mapping, ", a)"), "nothing was planned\n%s",
+                  self.mapping);
     store_close(self.from);
     random_design_free(self.design);
 }

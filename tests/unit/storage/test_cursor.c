@@ -232,7 +232,7 @@ START_TEST(the_cursor_sees_what_the_model_does)
     build(self);
     for (size_t try = 0; try < TRIES; try += 3) {
         const cursor_options options = random_options(self);
-        bool seen[CELLS_MAX];
+        bool seen[CELLS_MAX] = {0};
         for (size_t at = 0; at < self->count; at++)
             seen[at] = is_seen(self, &options, seen, at);
         cursor *const cells = cursor_open(self->from, self->table, &options);
