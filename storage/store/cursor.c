@@ -272,7 +272,8 @@ cursor *cursor_open(const store *from, const stored_table *table, const cursor_o
     const bool has_end = options->has_time_range && options->time_to < INT64_MAX;
     self->newest = has_end ? options->time_to - 1 : INT64_MAX;
     self->scope = (run_scope){.from = from, .table = table->name, .stats = options->stats};
-    self->lanes = arena_zeroed(&self->memory, table->family_count * table->load_count, sizeof(lane));
+    self->lanes =
+        arena_zeroed(&self->memory, table->family_count * table->load_count, sizeof(lane));
     for (size_t family = 0; family < table->family_count; family++) {
         lane fresh = {0};
         if (start_family(options, &table->families[family], store_now(from), &fresh))

@@ -101,6 +101,9 @@ static void add_times(image *self, value_span span)
     const bool has_high = is_plain_time(&span.high);
     if (has_low && has_high && shape.unit >= UNIT_SECOND && add_each_unit(self, span, shape.unit))
         return;
+    if (!has_high && call->kind != EXPR_TRUNC) /* years after 9999 have a sign, and sort first */
+        range_set_add(&self->out, range_of_prefix(slice_from_string("+"), self->memory),
+                      self->memory);
     if (has_low)
         span.low = clear_of_clock_changes(span.low, call->zone, -1);
     if (has_high)
