@@ -56,6 +56,21 @@ static inline bool slice_is_caseless(slice text, const char *word)
     return take_caseless(&text, word) && !text.len;
 }
 
+static inline bool slice_is_ascii(slice text)
+{
+    uint64_t seen = 0;
+    if (text.len >= 8) {
+        for (size_t at = 0; at + 8 < text.len; at += 8)
+            seen |= get_le64(text.ptr + at);
+        seen |= get_le64(text.ptr + text.len - 8);
+    } else if (text.len >= 4) {
+        seen = get_le32(text.ptr) | get_le32(text.ptr + text.len - 4);
+    } else if (text.len) {
+        seen = text.ptr[0] | text.ptr[text.len / 2] | text.ptr[text.len - 1];
+    }
+    return !(seen & 0x8080808080808080U);
+}
+
 static inline size_t count_digits(slice text)
 {
     size_t count = 0;

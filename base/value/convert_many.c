@@ -168,9 +168,18 @@ INLINE bool decimal_shortcut(shortcuts *self, value in, value *out)
 
 INLINE bool string_shortcut(shortcuts *self, value in, value *out)
 {
-    if (in.form != VALUE_TEXT || self->to->trim || !utf8_is_valid(value_slice(&in)))
+    if (in.form != VALUE_TEXT || self->to->trim ||
+        !(slice_is_ascii(value_slice(&in)) || utf8_is_valid(value_slice(&in))))
         return false;
     *out = in;
+    return true;
+}
+
+INLINE bool bytes_shortcut(shortcuts *self, value in, value *out)
+{
+    if (in.form != VALUE_BYTES && (in.form != VALUE_TEXT || self->to->format))
+        return false;
+    *out = value_of_slice(VALUE_BYTES, value_slice(&in));
     return true;
 }
 
@@ -349,6 +358,8 @@ size_t value_convert_many(const conversion *to, const value *in, size_t count, a
         return convert_with(decimal_shortcut, self, in, count, out, err);
     case VALUE_TEXT:
         return convert_with(string_shortcut, self, in, count, out, err);
+    case VALUE_BYTES:
+        return convert_with(bytes_shortcut, self, in, count, out, err);
     case VALUE_DATE:
         return convert_with(date_shortcut, self, in, count, out, err);
     case VALUE_TIMESTAMP:

@@ -56,6 +56,32 @@ static bool explain_marks(slice text, error *err)
     return true;
 }
 
+/* What a spreadsheet's display format adds to a number; NULL if there is no sign of that. */
+static const char *find_decoration(slice text)
+{
+    static const char *const decorations[][2] = {
+        {"$", "a currency sign"},
+        {"€", "a currency sign"},
+        {"£", "a currency sign"},
+        {"¥", "a currency sign"},
+        {"￥", "a currency sign"},
+        {"%", "a percent sign"},
+        {"(", "an accountant's parentheses"},
+    };
+    bool has_digit = false;
+    for (size_t at = 0; at < text.len; at++) {
+        const slice rest = slice_after(text, at);
+        if (rest.len > 2 && get_be16(rest.ptr) == 0xefbc && rest.ptr[2] >= 0x90 &&
+            rest.ptr[2] <= 0x99)
+            return "full-width digits";
+        has_digit |= ascii_is_digit(rest.ptr[0]);
+    }
+    for (size_t at = 0; has_digit && at < COUNT_OF(decorations); at++)
+        if (memmem(text.ptr, text.len, decorations[at][0], strlen(decorations[at][0])))
+            return decorations[at][1];
+    return has_digit && text.ptr[text.len - 1] == '-' ? "its minus sign at the end" : NULL;
+}
+
 bool convert_to_numeral(const conversion *to, const value *in, numeral *out, error *err)
 {
     uint8_t room[VALUE_TEXT_MAX];
@@ -74,6 +100,12 @@ bool convert_to_numeral(const conversion *to, const value *in, numeral *out, err
         return error_hint(err, "millis(column) gives a time as a number");
     if (explain_marks(text, err))
         return false;
+    const char *const decoration = find_decoration(text);
+    if (decoration) {
+        error_record(err, ERROR_DATA, "%s: it has %s", err->text, decoration);
+        return error_hint(
+            err, "save the column as plain numbers, such as -1234.50, or make it a string");
+    }
     return error_hint(err,
                       "correct the value, or make the column a string; if it means NULL, add "
                       "`nulls: ['%s']` under `source`",

@@ -161,6 +161,27 @@ static uint8_t *put_scaled(uint8_t *out, scaled number)
     return put_digits(put_slice(out, slice_of("0.", 2)), number.digits, (size_t)-number.exponent);
 }
 
+/* Most floats began as short decimals. No two texts of at most 15 digits read as one double, so
+ * one that reads back is the shortest. NULL if six places are not enough. */
+static uint8_t *put_six_places(uint8_t *out, double number)
+{
+    const int64_t millionths = (int64_t)(number * 1e6);
+    const uint64_t nearest = (uint64_t)millionths + (number * 1e6 - (double)millionths > 0.5);
+    if ((double)(int64_t)nearest / 1e6 != number)
+        return NULL;
+    const unsigned fraction = (unsigned)(nearest % 1000000);
+    out = put_unsigned(out, nearest / 1000000);
+    if (!fraction)
+        return out;
+    *out = '.';
+    out = put_two_digits(
+        put_two_digits(put_two_digits(out + 1, fraction / 10000), fraction / 100 % 100),
+        fraction % 100);
+    while (out[-1] == '0')
+        out--;
+    return out;
+}
+
 uint8_t *put_float(uint8_t *out, double number, bool single)
 {
     if (isnan(number))
@@ -176,6 +197,9 @@ uint8_t *put_float(uint8_t *out, double number, bool single)
         memcpy(&bits, &narrow, sizeof bits);
         return put_scaled(out, shortest_of_bits(bits, 23, 127));
     }
+    uint8_t *const end = number < 1e9 ? put_six_places(out, number) : NULL;
+    if (end)
+        return end;
     uint64_t bits;
     memcpy(&bits, &number, sizeof bits);
     return put_scaled(out, shortest_of_bits(bits, 52, 1023));

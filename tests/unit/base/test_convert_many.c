@@ -19,9 +19,9 @@ enum { BATCH = 50, TEXT_MAX = 64 };
     } while (0)
 
 static const char *const types[] = {
-    "int8",          "int32",   "int64",     "uint16",       "uint64",
-    "float32",       "float64", "decimal",   "decimal(9,3)", "decimal(2,2)",
-    "decimal(9,-1)", "date",    "timestamp", "timestamp_us",
+    "int8",      "int32",        "int64",        "uint16",       "uint64",        "float32",
+    "float64",   "decimal",      "decimal(9,3)", "decimal(2,2)", "decimal(9,-1)", "date",
+    "timestamp", "timestamp_us", "string",       "bytes",
 };
 
 static char *add_digits(char *out, size_t count, rng *random)
