@@ -52,7 +52,7 @@ static bool same_rows(const source_options *a, const source_options *b)
     for (size_t at = 0; same && at < a->column_count; at++)
         same = same_text(a->columns[at].name, b->columns[at].name) &&
                a->columns[at].type.kind == b->columns[at].type.kind;
-    for (size_t at = 0; same && at < a->null_count; at++)
+    for (size_t at = 0; same && a->nulls && b->nulls && at < a->null_count; at++)
         same = same_text(a->nulls[at], b->nulls[at]);
     return same;
 }
@@ -168,7 +168,7 @@ void source_close(source *self)
 {
     if (!self)
         return;
-    if (self->state)
+    if (self->driver && self->state)
         self->driver->close(self->state);
     buffer_free(&self->fingerprint);
     arena_free(&self->memory);

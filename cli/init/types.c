@@ -167,8 +167,9 @@ static void try_time(const draft_table *table, draft_column *column, const trait
     value_type type = {.kind = seen->any_clock ? TYPE_TIMESTAMP : TYPE_DATE};
     if (seen->any_microseconds)
         type.kind = TYPE_TIMESTAMP_US;
-    if (!try_type(table, column, type, NULL))
-        try_day_and_month(table, column, seen->first, type, memory);
+    try_day_and_month(table, column, seen->first, type, memory);
+    if (!column->format && !column->remark)
+        try_type(table, column, type, NULL);
 }
 
 void draft_infer_type(const draft_table *table, draft_column *column, arena *memory)

@@ -80,11 +80,9 @@ static void append_scalar(buffer *out, slice text)
         yaml_append_quoted(out, text);
 }
 
-/* Does nothing for NULL. Whatever looks like a ${variable} stays text. */
-static void append_setting(buffer *out, int indent, const char *key, const char *text)
+/* Whatever looks like a ${variable} stays text. */
+static void append_literal(buffer *out, const char *text)
 {
-    if (!text)
-        return;
     buffer literal = {0};
     for (; *text; text++) {
         const bool opens_name = text[0] == '$' && text[1] == '{' &&
@@ -92,16 +90,24 @@ static void append_setting(buffer *out, int indent, const char *key, const char 
                                  text[2] == '_' || (uint8_t)text[2] >= 0x80);
         buffer_printf(&literal, opens_name ? "$%c" : "%c", *text);
     }
-    buffer_printf(out, "%*s%s: ", indent, "", key);
     append_scalar(out, buffer_slice(&literal));
-    buffer_append_byte(out, '\n');
     buffer_free(&literal);
+}
+
+/* Does nothing for NULL. */
+static void append_setting(buffer *out, int indent, const char *key, const char *text)
+{
+    if (!text)
+        return;
+    buffer_printf(out, "%*s%s: ", indent, "", key);
+    append_literal(out, text);
+    buffer_append_byte(out, '\n');
 }
 
 static void append_column(buffer *out, int indent, const draft_column *column)
 {
     buffer_printf(out, "%*s", indent, "");
-    append_scalar(out, slice_from_string(column->name));
+    append_literal(out, column->name);
     if (column->format)
         buffer_printf(out, ": {type: %s, format: '%s'}", type_name(column->type).text,
                       column->format);
@@ -175,7 +181,7 @@ static void append_table(buffer *out, const draft *self, const draft_table *tabl
 {
     const bool is_first = table == self->tables;
     buffer_append_string(out, "  ");
-    append_scalar(out, slice_from_string(table->name));
+    append_literal(out, table->name);
     buffer_append_string(out, ":\n");
     if (self->table_count > 1) {
         buffer_append_string(out, "    source:\n");

@@ -17,18 +17,18 @@ void *csv_files_open(const source_request *request, source_probe *probe, csv_ada
 bool csv_files_catalog(const source_options *options, source_probe *probe, csv_adapter *adapt,
                        arena *memory, const row_schema **schemas, size_t *count, error *err);
 
-void csv_files_close(void *self);
-const row_schema *csv_files_schema(void *self, size_t relation, error *err);
-void *csv_files_reader_open(void *self, error *err);
-bool csv_files_reader_next(void *reader, const row_batch **batch, error *err);
-void csv_files_reader_close(void *reader);
-bool csv_files_finish(void *self, source_tally *tallies, error *err);
-void csv_files_describe_place(const void *self, size_t relation, row_place place, buffer *out);
-double csv_files_progress(const void *self);
-bool csv_files_plan_splits(void *self, size_t wanted, arena *memory, source_split **splits,
+void csv_files_close(void *state);
+const row_schema *csv_files_schema(void *state, size_t relation, error *err);
+void *csv_files_reader_open(void *state, error *err);
+bool csv_files_reader_next(void *state, const row_batch **batch, error *err);
+void csv_files_reader_close(void *state);
+bool csv_files_finish(void *state, source_tally *tallies, error *err);
+void csv_files_describe_place(const void *state, size_t relation, row_place place, buffer *out);
+double csv_files_progress(const void *state);
+bool csv_files_plan_splits(void *state, size_t wanted, arena *memory, source_split **splits,
                            size_t *count, source_tally *tallies, error *err);
-bool csv_files_survey(void *self, buffer *summary, error *err);
-bool csv_files_settle_splits(void *self, source_split *splits, size_t *count,
+bool csv_files_survey(void *state, buffer *summary, error *err);
+bool csv_files_settle_splits(void *state, source_split *splits, size_t *count,
                              const slice *summaries, arena *memory, error *err);
 
 #endif

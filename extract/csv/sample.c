@@ -55,12 +55,12 @@ static void find_common_width(csv_sample *self)
     }
 }
 
-csv_sample csv_sample_take(const csv_dialect *given, slice head, arena *memory)
+csv_sample csv_sample_take(const csv_dialect *dialect, slice head, arena *memory)
 {
-    csv_dialect dialect = *given;
-    dialect.null_count = 0; /* a column may be named as NULL is spelled */
+    csv_dialect literal = *dialect;
+    literal.null_count = 0; /* a column may be named as NULL is spelled */
     csv_index index = {0};
-    csv_scan(&dialect, head, &index);
+    csv_scan(&literal, head, &index);
     csv_record *const records = arena_zeroed(memory, RECORDS_MAX, sizeof *records);
     csv_sample self = {.records = records, .whole = index.whole};
     uint64_t lines = 0;
@@ -68,12 +68,12 @@ csv_sample csv_sample_take(const csv_dialect *given, slice head, arena *memory)
     bool in_statement = false;
     for (size_t offset = 0; offset < index.whole && self.count < RECORDS_MAX &&
                             (cells < CELLS_WANTED || self.count < RECORDS_MIN);) {
-        csv_cursor cursor = csv_cursor_at(&dialect, head.ptr, &index, offset);
-        csv_record record = take_record(&dialect, &cursor, memory);
+        csv_cursor cursor = csv_cursor_at(&literal, head.ptr, &index, offset);
+        csv_record record = take_record(&literal, &cursor, memory);
         offset = record.end;
         record.lines_before = lines;
         record.lines_through = lines += 1 + count_line_feeds(record.text);
-        record.is_note = !dialect.is_exact && spool_note_of(record.text, &in_statement).kind;
+        record.is_note = !dialect->is_exact && spool_note_of(record.text, &in_statement).kind;
         if (record.filled) {
             records[self.count++] = record;
             cells += record.width;

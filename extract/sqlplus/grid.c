@@ -109,7 +109,7 @@ void grid_free(grid *self)
 {
     free(self->widths);
     free(self->cells);
-    *self = (grid){0};
+    memset(self, 0, sizeof *self);
 }
 
 static bool add_column(grid *self, size_t width)

@@ -30,7 +30,9 @@ def load_rows(hbload, path, *args, **source):
 
 
 SAVED = {
-    "excel": ("\ufeffsep=;\r\nID;Full Name;Born\r\n1;Lee, Ann;1990-03-25\r\n2;Zoë;\r\n;;\r\n").encode(),
+    "excel": (
+        "\ufeffsep=;\r\nID;Full Name;Born\r\n1;Lee, Ann;1990-03-25\r\n2;Zoë;\r\n;;\r\n"
+    ).encode(),
     "unicode text": "id\tfull_name\tborn\r\n1\tLee, Ann\t1990-03-25\r\n2\tZoë\t".encode("utf-16"),
     "titled": ("Staff,,\n,,\n" + CLEAN).replace("\n", "\r").encode(),
     "reordered": 'born,full_name,id\n1990-03-25,"Lee, Ann",1\n\n,Zoë,2\n'.encode(),
@@ -78,7 +80,9 @@ def test_an_endless_record_is_refused_in_bounded_memory(hbload, start, filler, m
 
 def test_rejects_load_again_whatever_the_source_s_form(hbload):
     path = hbload.write("t.txt", "title\n1¦Lee, Ann¦1990-03-25\n2¦Zoë¦never\n".encode("latin1"))
-    write_mapping(hbload, path, delimiter="¦", encoding="latin1", skip=1, header=False, format="tsv")
+    write_mapping(
+        hbload, path, delimiter="¦", encoding="latin1", skip=1, header=False, format="tsv"
+    )
     hbload.load("m.yaml", "--max-rejects", 1, "--rejects", "bad.csv")
     hbload.write("bad.csv", (hbload.folder / "bad.csv").read_bytes().replace(b",never,", b",,"))
     hbload.load("m.yaml", "--from", "bad.csv", "--mode", "upsert")
@@ -89,7 +93,9 @@ def test_a_spool_s_count_is_checked(hbload):
     spool = "\n        ID FULL_NAME BORN\n---------- --------- ---------\n         2 Zoë\n\n"
     write_mapping(hbload, hbload.write("t.lst", f"{spool}2 rows selected.\n".encode()))
     hbload.load("m.yaml", code=1)
-    assert load_rows(hbload, hbload.write("t.lst", f"{spool}1 row selected.\n".encode())) == ROWS[1:]
+    assert (
+        load_rows(hbload, hbload.write("t.lst", f"{spool}1 row selected.\n".encode())) == ROWS[1:]
+    )
 
 
 SPECTRUM = "comma_in_quotes empty escaped_quotes json newlines quotes_and_newlines simple utf8"
@@ -138,15 +144,33 @@ SAMPLES = [
     ),
     ("oracle/csv/job_history.csv", "t", 10, 5, {"START_DATE": "2011-01-13T00:00:00.000Z"}),
     ("oracle/spool/colsep_dbparameters.log", "t", 445, 7, {"NAME": "processes", "VALUE": "1280"}),
-    ("oracle/spool/colsep_dbparameters.log", "t", 445, 7, {"NAME": "nls_date_format", "VALUE": None}),
+    (
+        "oracle/spool/colsep_dbparameters.log",
+        "t",
+        445,
+        7,
+        {"NAME": "nls_date_format", "VALUE": None},
+    ),
     ("oracle/spool/colsep_dbfeatures.log", "t", 243, 9, {"NAME": "ACFS", "AUX_COUNT": None}),
-    ("oracle/spool/fixed_paged_excerpt.lst", "t", 639, 2, {"ID": 100000, "SALE_DATE": "2020-01-19"}),
+    (
+        "oracle/spool/fixed_paged_excerpt.lst",
+        "t",
+        639,
+        2,
+        {"ID": 100000, "SALE_DATE": "2020-01-19"},
+    ),
     ("oracle/spool/fixed_tokens.txt", "1", 4, 2, {"A1": 2, "TEXT": "washön"}),
     ("oracle/spool/fixed_tokens.txt", "2", 5, 2, {"TOKEN_TEXT": "WASHON"}),
     ("oracle/spool/fixed_tokens.txt", "3", 5, 2, {"TOKEN_TEXT": "WASHÖN", "TOKEN_TYPE": 0}),
     ("oracle/spool/fixed_tokens.txt", "4", 5, 2, {"TOKEN_TEXT": "MÜNCHEN", "TOKEN_TYPE": 0}),
     ("oracle/spool/fixed_tokens.txt", "5", 1, 2, {"A1": 1, "TEXT": "rouède"}),
-    ("oracle/spool/markup_issues.csv", "t", 55, 7, {"LEG_NAME_CD_LIST": "TC0201_LEGI, TC0201_LEGII"}),
+    (
+        "oracle/spool/markup_issues.csv",
+        "t",
+        55,
+        7,
+        {"LEG_NAME_CD_LIST": "TC0201_LEGI, TC0201_LEGII"},
+    ),
 ]
 
 

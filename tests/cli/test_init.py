@@ -138,4 +138,6 @@ def test_every_table_of_a_dump_is_keyed_on_its_primary_key(hbload):
     assert counts == {"order_lines": 2, "order_lines_2": 2, "log": 2}
     assert hbload.rows("order_lines")[0] == {"tag": "a", "price": "1.50", "n": 1, "note": "x"}
     assert "--table" in hbload.run("init", "shop.sql", "--key", "n", code=2).stderr
-    assert "order" not in hbload.run("init", "shop.sql", "--table", "log").stdout.split("# Parts")[0]
+    assert (
+        "order" not in hbload.run("init", "shop.sql", "--table", "log").stdout.split("# Parts")[0]
+    )

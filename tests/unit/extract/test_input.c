@@ -93,8 +93,8 @@ START_TEST(members_join_however_the_bytes_arrive)
         buffer_printf(&text, "%zu,row\n", row * row);
     const size_t first_size = packing == INPUT_ZLIB ? 0 : 1000; /* zlib has no members */
     if (first_size) {
-    append_packed(packing, slice_of(text.ptr, first_size), &packed);
-    append_packed(packing, slice_of(text.ptr, 0), &packed);
+        append_packed(packing, slice_of(text.ptr, first_size), &packed);
+        append_packed(packing, slice_of(text.ptr, 0), &packed);
     }
     append_packed(packing, slice_after(buffer_slice(&text), first_size), &packed);
     for (size_t step = 1; step < MIB; step *= 7) {
