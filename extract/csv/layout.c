@@ -129,7 +129,8 @@ static bool judge_head(csv_layout *self, const csv_head *head, const char *state
     if (!csv_sniff(head, stated, &self->dialect, &sample, err) ||
         !csv_find_header(head, &self->dialect, &sample, &self->header, err))
         return false;
-    self->is_empty = !sample.count && is_whole && sample.whole == head->text.len;
+    self->is_empty = !sample.count && is_whole && sample.whole == head->text.len &&
+                     (!self->dialect.is_exact || !head->text.len); /* there, blank rows are rows */
     if (sample.count || self->is_empty ||
         (self->header.name_count && head->options->header != SETTING_YES))
         return true;

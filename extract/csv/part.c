@@ -29,6 +29,7 @@ csv_part *csv_part_open(input *from, const source_options *options, size_t chunk
         csv_part_close(self);
         return NULL;
     }
+    self->ended = self->layout.is_empty;
     self->end = self->size;
     self->offset = self->layout.offset;
     self->line = self->layout.line;

@@ -78,6 +78,7 @@ static const transcript_case forms[] = {
      {TYPED, .format = "mysql_outfile", .delimiter = ",", .quote = "\""},
      "id|full_name 1:[1|a\"b,] 2:[2|~]",
      NULL},
+    {"\\N\t\n", {TYPED, .format = "pg_copy"}, "id|full_name 1:[~|]", NULL},
     {"1\ta\\", {TYPED, .format = "mysql_outfile"}, "error 1", "cut short"},
     {"1\t\"a\\n\n2\t\\N\n", {TYPED, .format = "tsv"}, "error 1", "never closed"},
     {"\n\"a,b\n1,2\n", {0}, "error 1", "t:2: the header \"\"a,b\" has an open quote"},
