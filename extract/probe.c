@@ -22,7 +22,7 @@ static const source_driver *first_to_recognise(const source_driver *const *drive
                                                const source_probe *probe)
 {
     for (size_t at = 0; at < count; at++)
-        if (drivers[at] && drivers[at]->recognise(probe))
+        if (drivers[at]->recognise(probe))
             return drivers[at];
     return NULL;
 }
@@ -44,8 +44,6 @@ static const source_driver *driver_for_format(const char *format, error *err)
 {
     suggestion similar = {.typed = format};
     for (size_t at = 0; at < COUNT_OF(file_drivers); at++) {
-        if (!file_drivers[at])
-            continue;
         for (const char *const *name = file_drivers[at]->formats; *name; name++) {
             if (strcmp(*name, format) == 0)
                 return file_drivers[at];
