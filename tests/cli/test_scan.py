@@ -163,6 +163,25 @@ def test_a_column_kept_only_as_a_hash_is_found_by_equality(hbload):
     assert "does not keep" in scan(hbload, "--where", "url > '/a'", code=2).stderr
 
 
+def test_a_key_of_local_times_is_planned_across_a_clock_change(hbload):
+    hbload.write("in.csv", "at\n2024-11-03T05:50:00Z\n2024-11-03T06:10:00Z\n")
+    hbload.write(
+        "m.yaml",
+        """
+        version: 1
+        source: {from: in.csv, timezone: America/New_York, columns: {at: timestamp}}
+        tables:
+          t: {key: "text(at, '%Y%m%d%H%M')", families: {d: {columns: [at]}}}
+        """,
+    )
+    hbload.load("m.yaml")
+    for where in ("at >= '2024-11-03T05:40:00Z'", "at <= '2024-11-03T06:20:00Z'"):
+        assert lines(hbload, "--where", where) == [
+            "2024-11-03T06:10:00.000Z",
+            "2024-11-03T05:50:00.000Z",
+        ]
+
+
 def test_a_column_that_the_tables_where_fixes_can_be_tested(hbload):
     write_mapping(hbload, where="b = 1", families={"d": {"columns": ["a"]}})
     load_rows(hbload, ["p,x,1", "q,y,2"])
