@@ -18,7 +18,7 @@
 
 /* The most that fits, however it compresses, the fixed buffer of every default Hadoop codec. */
 enum { CHUNK_MAX = 218422 };
-enum { ZSTD_DEFAULT_LEVEL = -1, PAYLOADS_PER_TRIAL = 64 };
+enum { ZSTD_DEFAULT_LEVEL = 1, PAYLOADS_PER_TRIAL = 64 };
 /* How much larger than libzstd's a periodic frame may be. */
 #define PERIODIC_ALLOWANCE 1.05
 
