@@ -55,6 +55,11 @@ static inline bool type_is_unsigned(value_type type)
     return type.kind >= TYPE_UINT8 && type.kind <= TYPE_UINT64;
 }
 
+static inline bool type_is_integer(value_type type)
+{
+    return type_is_signed(type) || type_is_unsigned(type);
+}
+
 static inline bool type_is_float(value_type type)
 {
     return type.kind == TYPE_FLOAT32 || type.kind == TYPE_FLOAT64;

@@ -11,6 +11,7 @@ typedef struct {
     bool tallies;
     bool scans;
     const char *range;
+    uint32_t part; /* of its rows' places */
     bool taken;
 } db_task;
 
@@ -35,6 +36,8 @@ typedef struct {
 } database;
 
 void db_list_tasks(database *self);
+/* Gives a source that reads one split its only task, and its plan the snapshot to join. */
+bool db_take_split(database *self, const char *token, error *err);
 /* Asks for the relation's count and high mark. */
 bool db_take_tally(database *self, db_link *link, size_t relation, error *err);
 

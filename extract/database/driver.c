@@ -64,7 +64,17 @@ static bool resolve_all(db_plan *plan, const source_options *options, error *err
     return true;
 }
 
-void *db_open(const db_engine *engine, const source_request *request, error *err)
+static bool start(database *self, const db_engine *engine, const char *split, error *err)
+{
+    if (split)
+        return db_take_split(self, split, err) && engine->join(&self->plan, err);
+    if (!engine->begin(&self->plan, err))
+        return false;
+    db_list_tasks(self);
+    return true;
+}
+
+void *db_open(const db_engine *engine, const source_request *request, const char *split, error *err)
 {
     database *const self = memory_zeroed(1, sizeof *self);
     pthread_mutex_init(&self->lock, NULL);
@@ -77,10 +87,8 @@ void *db_open(const db_engine *engine, const source_request *request, error *err
     if ((plan->links[0] = db_connect(engine, plan->uri, err)))
         plan->link_count = 1;
     if (plan->link_count && resolve_all(plan, request->relations, err) &&
-        engine->begin(plan, err)) {
-        db_list_tasks(self);
+        start(self, engine, split, err))
         return self;
-    }
     db_close(self);
     return NULL;
 }
@@ -110,7 +118,7 @@ static void report_tallies(const database *self, source_tally *tallies)
         const db_tally *const tally = &self->tallies[at];
         const char *const old_mark = self->plan.relations[at].options->watermark_from;
         tallies[at] = (source_tally){
-            .counted = true,
+            .counted = tally->counted,
             .count = tally->count,
             .high_mark = tally->high_mark ? tally->high_mark : old_mark,
         };
@@ -146,7 +154,8 @@ void db_describe_place(const void *state, size_t relation, row_place place, buff
     buffer_append_string(out, read->label);
     if (!read->placed_by_key) {
         buffer_printf(out, ", row %" PRIu64, place.line);
-        if (read->range_count)
+        if (place.part >=
+            self->plan.relation_count) /* the ranges follow the relations' own tasks */
             buffer_printf(out, " of range %" PRIu32, place.part);
         return;
     }

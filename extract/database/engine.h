@@ -68,6 +68,8 @@ typedef struct {
     size_t link_count;
     size_t links_wanted;
     bool others_only_scan; /* links after the first may read only the relations that have ranges */
+    size_t splits_wanted;  /* 0 unless other processes are to do the reading */
+    const char *snapshot;  /* one word, by which another process joins this read */
     arena memory;
 } db_plan;
 
@@ -98,6 +100,12 @@ struct db_engine {
     /* Starts the snapshot on the first link, prepares and splits each relation there, and adds the
      * links that can share it. Each link holds its tables' locks from then on. */
     bool (*begin)(db_plan *plan, error *err);
+
+    /* After begin: cuts the relations anew for splits_wanted, and sets `snapshot`. */
+    bool (*split)(db_plan *plan, error *err);
+    /* In place of begin, in the process that reads one split: joins `snapshot` and prepares. */
+    bool (*join)(db_plan *plan, error *err);
+    bool splits_share_snapshot; /* if not, no count can be checked against their rows */
 
     /* `range` may be NULL. */
     bool (*scan_start)(db_link *link, const db_relation *relation, const char *range, error *err);

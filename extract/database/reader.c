@@ -21,6 +21,7 @@ static void add_task(database *self, db_task task)
 {
     self->tasks =
         arena_array_grow(&self->plan.memory, self->tasks, self->task_count, sizeof *self->tasks);
+    task.part = (uint32_t)self->task_count;
     self->tasks[self->task_count++] = task;
 }
 
@@ -28,6 +29,8 @@ static void add_task(database *self, db_task task)
 void db_list_tasks(database *self)
 {
     const db_plan *const plan = &self->plan;
+    self->tasks = NULL;
+    self->task_count = 0;
     for (size_t at = 0; at < plan->relation_count; at++)
         add_task(self, (db_task){at, .tallies = true, .scans = !plan->relations[at].range_count});
     for (size_t at = 0; at < plan->relation_count; at++)
@@ -133,7 +136,6 @@ static bool fill_batch(db_reader *self, error *err)
     const db_relation *const relation = &shared->plan.relations[task->relation];
     const size_t stated = relation->options->max_record;
     const size_t row_limit = stated ? stated : DEFAULT_MAX_RECORD;
-    const uint32_t part = (uint32_t)(task - shared->tasks);
     row_batch *const batch = &self->batch;
     row_batch_start(batch, task->relation, &relation->schema);
     const value *const keys =
@@ -147,7 +149,7 @@ static bool fill_batch(db_reader *self, error *err)
         if (ended)
             break;
         self->rows_scanned++;
-        row_batch_add(batch, (row_place){keys ? keys[row].u : self->rows_scanned, part, 0});
+        row_batch_add(batch, (row_place){keys ? keys[row].u : self->rows_scanned, task->part, 0});
         if (size > row_limit)
             refuse_large_row(batch, row, size, row_limit);
         bytes += size;

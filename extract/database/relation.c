@@ -65,10 +65,8 @@ static bool find_primary_key(db_link *link, db_relation *self, arena *memory, er
         for (size_t at = 0; at < schema->column_count; at++)
             if (strcmp(db_cell(&names, part, 0), schema->columns[at].name) == 0)
                 key[schema->primary_key_count++] = at;
-    if (schema->primary_key_count == 1) {
-        const value_type type = schema->columns[key[0]].type;
-        self->placed_by_key = type_is_signed(type) || type_is_unsigned(type);
-    }
+    self->placed_by_key =
+        schema->primary_key_count == 1 && type_is_integer(schema->columns[key[0]].type);
     return true;
 }
 
@@ -82,6 +80,14 @@ bool db_prepare(db_link *link, db_relation *self, arena *memory, error *err)
                                  : check_names_differ(&self->schema, err)) &&
                     (!self->options->watermark_column || db_watermark(link, self, memory, err));
     return ok || error_wrap(err, "%s", self->label);
+}
+
+bool db_prepare_all(db_plan *plan, error *err)
+{
+    for (size_t at = 0; at < plan->relation_count; at++)
+        if (!db_prepare(plan->links[0], &plan->relations[at], &plan->memory, err))
+            return false;
+    return true;
 }
 
 const char *db_select(const db_relation *self, const char *list, const char *condition,
@@ -105,6 +111,8 @@ bool db_touch(db_link *link, const db_relation *self, error *err)
 
 size_t db_ranges_wanted(const db_plan *plan, const db_relation *self, uint64_t units)
 {
+    if (plan->splits_wanted)
+        return size_max(1, size_min(units, plan->splits_wanted));
     if (plan->links_wanted == 1)
         return 1;
     const size_t each = self->filter ? FILTERED_RANGES_PER_LINK : RANGES_PER_LINK;

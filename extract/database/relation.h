@@ -12,6 +12,8 @@ bool db_relation_of_query(db_link *link, db_relation *self, arena *memory, error
 /* Finds the columns and the primary key, and works out the filter. Reads no rows. */
 bool db_prepare(db_link *link, db_relation *self, arena *memory, error *err);
 
+bool db_prepare_all(db_plan *plan, error *err);
+
 /* "SELECT list FROM ... WHERE filter AND condition". `condition` may be NULL. */
 const char *db_select(const db_relation *self, const char *list, const char *condition,
                       arena *memory);

@@ -30,8 +30,7 @@ static bool find_column(const row_schema *schema, const char *name, size_t *inde
 static bool check_type(const row_column *column, error *err)
 {
     const value_type type = column->type;
-    if (type_is_signed(type) || type_is_unsigned(type) || type_is_time(type) ||
-        type.kind == TYPE_DECIMAL)
+    if (type_is_integer(type) || type_is_time(type) || type.kind == TYPE_DECIMAL)
         return true;
     error_record(err, ERROR_USAGE, "the watermark's column \"%s\" is a %s", column->name,
                  type_name(type).text);

@@ -40,11 +40,6 @@ bool require_condition(const expr *operand, error *err);
 /* A bare number or `null` has no bytes. */
 bool require_bytes(const expr *operand, error *err);
 
-static inline bool type_is_integer(value_type type)
-{
-    return type_is_signed(type) || type_is_unsigned(type);
-}
-
 static inline bool type_is_number(value_type type)
 {
     return type.kind >= TYPE_INT8 && type.kind <= TYPE_DECIMAL;

@@ -65,6 +65,8 @@ const db_engine my_engine = {
     .mark_type = mark_type,
     .mark_is_usable = mark_is_usable,
     .begin = my_begin,
+    .split = my_split_all,
+    .join = my_join,
     .scan_start = my_scan_start,
     .scan_row = my_scan_row,
 };
@@ -77,8 +79,7 @@ static bool recognise(const source_probe *probe)
 
 static void *open_source(const source_request *request, source_probe *probe, error *err)
 {
-    (void)probe;
-    return db_open(&my_engine, request, err);
+    return db_open(&my_engine, request, probe->split, err);
 }
 
 static bool catalog(const source_options *options, source_probe *probe, arena *memory,

@@ -34,7 +34,7 @@ static const char *cuttable_sql(const db_relation *relation, arena *memory)
 bool my_rows_to_share(db_plan *plan, const db_relation *relation, uint64_t *rows, error *err)
 {
     *rows = 0;
-    if (plan->links_wanted == 1 || !relation->schema.primary_key_count)
+    if (db_ranges_wanted(plan, relation, UINT64_MAX) == 1 || !relation->schema.primary_key_count)
         return true;
     db_link *const link = plan->links[0];
     arena *const memory = &plan->memory;
@@ -68,19 +68,23 @@ typedef struct {
     arena *memory;
 } cutting;
 
-/* Gives no bounds if the keys are sparse, when even steps could put all rows in one range. */
+/* Gives no bounds if the keys are sparse, when even steps could put all rows in one range.
+ * Under a filter, min() and max() would read the whole table to find the ends. */
 static bool cut_evenly(cutting *self, error *err)
 {
-    const char *const ends = arena_format(self->memory, "min(%s), max(%s)", self->key, self->key);
-    db_answer found;
-    if (!my_ask(self->link, db_select(self->relation, ends, NULL, self->memory), self->memory,
-                &found, err))
+    const char *const keys = db_select(self->relation, self->key, NULL, self->memory);
+    const char *const first = arena_format(self->memory, "%s ORDER BY 1 LIMIT 1", keys);
+    const char *const last = arena_format(self->memory, "%s ORDER BY 1 DESC LIMIT 1", keys);
+    const char *least = NULL;
+    const char *greatest = NULL;
+    if (!db_ask_one(self->link, first, self->memory, &least, err) ||
+        !db_ask_one(self->link, last, self->memory, &greatest, err))
         return false;
-    if (!db_cell(&found, 0, 0))
+    if (!least || !greatest)
         return true;
     /* strtoull wraps a negative number, which leaves differences and sums right. */
-    const uint64_t low = strtoull(db_cell(&found, 0, 0), NULL, 10);
-    const uint64_t span = strtoull(db_cell(&found, 0, 1), NULL, 10) - low;
+    const uint64_t low = strtoull(least, NULL, 10);
+    const uint64_t span = strtoull(greatest, NULL, 10) - low;
     const size_t count = span / KEYS_PER_ROW_MAX > self->rows ? 0 : size_min(self->wanted, span);
     for (size_t at = 1; at < count; at++) {
         const uint64_t bound = low + span / count * at;
@@ -138,8 +142,7 @@ bool my_split(db_plan *plan, db_relation *relation, uint64_t rows, error *err)
         .memory = &plan->memory,
     };
     self.bounds = arena_zeroed(self.memory, self.wanted, sizeof *self.bounds);
-    const bool is_integer = type_is_signed(key->type) || type_is_unsigned(key->type);
-    if ((is_integer && !cut_evenly(&self, err)) ||
+    if ((type_is_integer(key->type) && !cut_evenly(&self, err)) ||
         (!self.bound_count && !cut_by_walking(&self, err)))
         return error_wrap(err, "%s", relation->label);
     db_split(relation, self.key, self.bounds, self.bound_count, self.memory);

@@ -141,27 +141,9 @@ bool my_describe(db_link *link, db_relation *relation, arena *memory, error *err
 
 static value_form form_of(sql_type declared)
 {
-    if (type_is_signed(declared.type))
-        return VALUE_INT;
-    if (type_is_unsigned(declared.type))
-        return VALUE_UINT;
-    switch (declared.type.kind) {
-    case TYPE_FLOAT32:
-        return VALUE_FLOAT32;
-    case TYPE_FLOAT64:
-        return VALUE_FLOAT64;
-    case TYPE_DECIMAL:
-        return VALUE_DECIMAL;
-    case TYPE_BYTES:
-        return VALUE_BYTES;
-    case TYPE_DATE:
-        return VALUE_DATE;
-    case TYPE_TIMESTAMP:
-    case TYPE_TIMESTAMP_US:
+    if (declared.type.kind == TYPE_TIMESTAMP || declared.type.kind == TYPE_TIMESTAMP_US)
         return declared.is_instant ? VALUE_TIMESTAMP_US : VALUE_LOCAL_US;
-    default:
-        return VALUE_TEXT;
-    }
+    return value_form_of(declared.type);
 }
 
 static enum enum_field_types buffer_type_of(const my_column *column)

@@ -1,7 +1,5 @@
 #include "extract/mysql/live/snapshot.h"
 
-#include <mysqld_error.h>
-
 #include "base/warning.h"
 #include "extract/database/link.h"
 #include "extract/database/relation.h"
@@ -9,7 +7,7 @@
 #include "extract/mysql/live/ranges.h"
 #include "extract/mysql/live/scan.h"
 
-enum { LOCK_ATTEMPTS = 20 };
+enum { SHARED_TABLES_MAX = 8 };
 
 static const char begin_sql[] = "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY";
 /* Writers queue behind a lock that is only waiting, so it waits briefly. Without autocommit, InnoDB
@@ -35,18 +33,6 @@ static bool check_engine(db_plan *plan, const db_relation *relation, bool *has_s
     return true;
 }
 
-/* Where locking two tables meets a writer that takes them in the other order, MariaDB fails the
- * lock, but Oracle's MySQL fails the writer. There, only the largest table is shared. */
-static void keep_only_largest(uint64_t *shared_rows, size_t count)
-{
-    size_t largest = 0;
-    for (size_t at = 1; at < count; at++) {
-        const size_t smaller = shared_rows[at] > shared_rows[largest] ? largest : at;
-        largest = smaller == at ? largest : at;
-        shared_rows[smaller] = 0;
-    }
-}
-
 static bool survey(db_plan *plan, uint64_t *shared_rows, error *err)
 {
     for (size_t at = 0; at < plan->relation_count; at++) {
@@ -57,33 +43,56 @@ static bool survey(db_plan *plan, uint64_t *shared_rows, error *err)
             (has_snapshots && !my_rows_to_share(plan, relation, &shared_rows[at], err)))
             return false;
     }
-    if (!mariadb_connection(my_link_of(plan->links[0])->connection))
-        keep_only_largest(shared_rows, plan->relation_count);
     return true;
 }
 
-/* NULL if no table is shared. The aliases let two relations be one table. */
-static const char *lock_sql(db_plan *plan, const uint64_t *shared_rows)
+/* Each table is locked by a connection of its own. One that held a lock while it waited for the
+ * next could deadlock with a writer, and the server may then fail the writer. */
+typedef struct {
+    db_link *links[SHARED_TABLES_MAX];
+    size_t count;
+} lockers;
+
+static size_t largest(const uint64_t *rows, size_t count)
 {
-    buffer text = {0};
-    for (size_t at = 0; at < plan->relation_count; at++)
-        if (shared_rows[at])
-            buffer_printf(&text, "%s %s AS t%zu READ", text.len ? "," : "LOCK TABLES",
-                          plan->relations[at].from, at);
-    const char *const sql = text.len ? arena_string(&plan->memory, buffer_slice(&text)) : NULL;
-    buffer_free(&text);
-    return sql;
+    size_t found = 0;
+    for (size_t at = 1; at < count; at++)
+        found = rows[at] > rows[found] ? at : found;
+    return found;
 }
 
-static bool lock_tables(db_link *locker, const char *sql, error *err)
+static bool lock_table(db_plan *plan, const db_relation *relation, lockers *held, error *err)
 {
-    if (!db_execute(locker, locker_sql, err))
-        return false;
-    for (size_t attempt = 1; !db_execute(locker, sql, err); attempt++)
-        if (attempt == LOCK_ATTEMPTS ||
-            mysql_errno(my_link_of(locker)->connection) != ER_LOCK_DEADLOCK)
-            return error_wrap(err, "LOCK TABLES");
-    return true;
+    const char *const sql = arena_format(&plan->memory, "LOCK TABLES %s READ", relation->from);
+    db_link *const link = db_connect(&my_engine, plan->uri, err);
+    if (link && db_execute(link, locker_sql, err) && db_execute(link, sql, err)) {
+        held->links[held->count++] = link;
+        return true;
+    }
+    db_disconnect(link);
+    return error_wrap(err, "LOCK TABLES on %s", relation->label);
+}
+
+/* The largest first, until one fails. Those that are not locked are no longer shared. */
+static bool lock_tables(db_plan *plan, uint64_t *shared_rows, lockers *held, error *err)
+{
+    uint64_t *const waiting = arena_zeroed(&plan->memory, plan->relation_count, sizeof *waiting);
+    memcpy(waiting, shared_rows, plan->relation_count * sizeof *waiting);
+    memset(shared_rows, 0, plan->relation_count * sizeof *shared_rows);
+    while (held->count < SHARED_TABLES_MAX) {
+        const size_t next = largest(waiting, plan->relation_count);
+        if (!waiting[next])
+            break;
+        error why;
+        if (!lock_table(plan, &plan->relations[next], held, held->count ? &why : err)) {
+            if (held->count && why.kind != ERROR_INTERRUPTED)
+                warning("one reader takes the tables that could not be locked: %s", why.text);
+            break;
+        }
+        shared_rows[next] = waiting[next];
+        waiting[next] = 0;
+    }
+    return held->count > 0;
 }
 
 static void drop_links_from(db_plan *plan, size_t first)
@@ -93,52 +102,59 @@ static void drop_links_from(db_plan *plan, size_t first)
 }
 
 /* If this fails, the plan still has the links whose snapshots agree, and at least the first. */
-static bool align_links(db_plan *plan, const char *sql, error *err)
+static bool align_links(db_plan *plan, uint64_t *shared_rows, error *err)
 {
-    db_link *const locker = db_connect(&my_engine, plan->uri, err);
-    bool is_complete = locker != NULL;
+    bool is_complete = true;
     while (is_complete && plan->link_count < plan->links_wanted) {
         is_complete = (plan->links[plan->link_count] = db_connect(&my_engine, plan->uri, err));
         plan->link_count += is_complete;
     }
-    bool is_aligned = plan->link_count > 1 && lock_tables(locker, sql, err);
+    if (!is_complete && plan->link_count > 1) /* makes room for a locker */
+        drop_links_from(plan, plan->link_count - 1);
+    lockers held = {0};
+    bool is_aligned = plan->link_count > 1 && lock_tables(plan, shared_rows, &held, err);
     for (size_t at = 0; is_aligned && at < plan->link_count; at++)
         is_aligned = db_execute(plan->links[at], begin_sql, err);
-    /* That this succeeds shows that the lock held throughout. */
-    is_aligned = is_aligned && db_execute(locker, "UNLOCK TABLES", err);
-    db_disconnect(locker);
+    for (size_t at = 0; at < held.count; at++) {
+        /* That this succeeds shows that the lock held throughout. */
+        is_aligned = is_aligned && db_execute(held.links[at], "UNLOCK TABLES", err);
+        db_disconnect(held.links[at]);
+    }
     if (!is_aligned)
         drop_links_from(plan, 1);
     return is_aligned && is_complete;
 }
 
 /* An ALTER that is waiting for the first link's locks would keep this one waiting for ever. */
-static bool ready_other_link(db_plan *plan, db_link *link, const uint64_t *shared_rows,
-                             const char *clock_sql, error *err)
+static bool ready_other_link(db_plan *plan, db_link *link, const uint64_t *shared_rows, error *err)
 {
-    bool ok =
-        db_execute(link, clock_sql, err) && db_execute(link, "SET lock_wait_timeout = 1", err);
+    bool ok = db_execute(link, "SET lock_wait_timeout = 1", err);
     for (size_t at = 0; ok && at < plan->relation_count; at++)
         ok = !shared_rows[at] || db_touch(link, &plan->relations[at], err);
     return ok && db_execute(link, "SET lock_wait_timeout = DEFAULT", err);
 }
 
+/* NOW() stands still, so that every statement of the read picks the same rows. */
+static void stop_clock(db_plan *plan, db_link *link)
+{
+    const char *const sql = arena_format(&plan->memory, "SET timestamp = CAST(%s AS DECIMAL(20,6))",
+                                         my_literal(&plan->memory, plan->snapshot));
+    error ignored; /* MariaDB's secure_timestamp forbids it */
+    db_execute(link, sql, &ignored);
+}
+
 static bool ready_links(db_plan *plan, const uint64_t *shared_rows, error *err)
 {
     db_link *const first = plan->links[0];
-    /* NOW() stands still, so that every statement of the read picks the same rows. */
-    const char *now = NULL;
-    if (!db_ask_one(first, "SELECT unix_timestamp(now(6))", &plan->memory, &now, err))
+    if (!db_ask_one(first, "SELECT unix_timestamp(now(6))", &plan->memory, &plan->snapshot, err))
         return false;
-    const char *const clock_sql = arena_format(&plan->memory, "SET timestamp = %s", now);
-    error ignored; /* MariaDB's secure_timestamp forbids it */
-    const bool has_clock = db_execute(first, clock_sql, &ignored);
+    for (size_t at = 0; at < plan->link_count; at++)
+        stop_clock(plan, plan->links[at]);
     for (size_t at = 0; at < plan->relation_count; at++)
         if (!db_touch(first, &plan->relations[at], err))
             return false;
     for (size_t at = 1; at < plan->link_count; at++)
-        if (!ready_other_link(plan, plan->links[at], shared_rows, has_clock ? clock_sql : "DO 0",
-                              err)) {
+        if (!ready_other_link(plan, plan->links[at], shared_rows, err)) {
             drop_links_from(plan, at);
             return db_make_do(plan, err);
         }
@@ -152,8 +168,8 @@ bool my_begin(db_plan *plan, error *err)
         arena_zeroed(&plan->memory, plan->relation_count, sizeof *shared_rows);
     if (!survey(plan, shared_rows, err))
         return false;
-    const char *const sql = lock_sql(plan, shared_rows);
-    if ((sql && !align_links(plan, sql, err) && !db_make_do(plan, err)) ||
+    const bool has_large_table = shared_rows[largest(shared_rows, plan->relation_count)] > 0;
+    if ((has_large_table && !align_links(plan, shared_rows, err) && !db_make_do(plan, err)) ||
         (plan->link_count == 1 && !db_execute(plan->links[0], begin_sql, err)) ||
         !ready_links(plan, shared_rows, err))
         return false;
@@ -161,4 +177,21 @@ bool my_begin(db_plan *plan, error *err)
         if (shared_rows[at] && !my_split(plan, &plan->relations[at], shared_rows[at], err))
             return false;
     return true;
+}
+
+bool my_split_all(db_plan *plan, error *err)
+{
+    for (size_t at = 0; at < plan->relation_count; at++) {
+        uint64_t rows = 0;
+        if (!my_rows_to_share(plan, &plan->relations[at], &rows, err) ||
+            (rows && !my_split(plan, &plan->relations[at], rows, err)))
+            return false;
+    }
+    return true;
+}
+
+bool my_join(db_plan *plan, error *err)
+{
+    stop_clock(plan, plan->links[0]);
+    return db_prepare_all(plan, err) && db_execute(plan->links[0], begin_sql, err);
 }

@@ -68,6 +68,9 @@ const db_engine postgres_engine = {
     .mark_type = mark_type,
     .mark_is_usable = mark_is_usable,
     .begin = postgres_begin,
+    .split = postgres_split,
+    .join = postgres_join,
+    .splits_share_snapshot = true,
     .scan_start = postgres_scan_start,
     .scan_row = postgres_scan_row,
 };
@@ -80,8 +83,7 @@ static bool recognise(const source_probe *probe)
 
 static void *open_source(const source_request *request, source_probe *probe, error *err)
 {
-    (void)probe;
-    return db_open(&postgres_engine, request, err);
+    return db_open(&postgres_engine, request, probe->split, err);
 }
 
 static bool catalog(const source_options *options, source_probe *probe, arena *memory,

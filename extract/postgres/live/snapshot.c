@@ -11,6 +11,8 @@
 enum {
     SNAPSHOT_ATTEMPTS = 5,
     PAGES_PER_RANGE_MIN = 32,
+    LINK_PATIENCE_MS = 200,
+    SPLIT_PATIENCE_MS = 60000,
     FIRST_VERSION_WITH_RANGE_SCANS = 140000,
 };
 
@@ -32,10 +34,8 @@ static bool take_snapshot(db_plan *plan, error *err)
     for (size_t attempt = 0; attempt < SNAPSHOT_ATTEMPTS; attempt++) {
         if ((attempt && !db_execute(link, "ROLLBACK", err)) || !db_execute(link, begin_sql, err))
             return false;
-        for (size_t at = 0; at < plan->relation_count; at++)
-            if (!db_prepare(link, &plan->relations[at], &plan->memory, err))
-                return false;
-        if (!db_ask_one(link, replaced_sql, &plan->memory, &replaced, err))
+        if (!db_prepare_all(plan, err) ||
+            !db_ask_one(link, replaced_sql, &plan->memory, &replaced, err))
             return false;
         if (!replaced)
             return true;
@@ -76,7 +76,7 @@ static bool split_by_pages(db_plan *plan, db_relation *relation, error *err)
     db_answer layout;
     if (!postgres_ask(plan->links[0], layout_sql(relation, memory), memory, &layout, err))
         return error_wrap(err, "%s", relation->label);
-    if (*db_cell(&layout, 0, 3) == 't')
+    if (*db_cell(&layout, 0, 3) == 't' && !plan->splits_wanted)
         warning("%s has row-level security: only the rows that this account may see are read",
                 relation->label);
     const PGconn *const connection = postgres_link_of(plan->links[0])->connection;
@@ -94,11 +94,32 @@ static bool split_by_pages(db_plan *plan, db_relation *relation, error *err)
     return true;
 }
 
-/* An ALTER that is waiting for the first link's locks would keep this one waiting for ever. */
-static bool join_snapshot(db_plan *plan, db_link *link, const char *import_sql, error *err)
+static bool split_tables(db_plan *plan, error *err)
 {
-    bool ok = db_execute(link, begin_sql, err) && db_execute(link, import_sql, err) &&
-              db_execute(link, "SET lock_timeout = '200ms'", err);
+    for (size_t at = 0; at < plan->relation_count; at++)
+        if (plan->relations[at].table && !split_by_pages(plan, &plan->relations[at], err))
+            return false;
+    return true;
+}
+
+static bool export_snapshot(db_plan *plan, error *err)
+{
+    return db_ask_one(plan->links[0], "SELECT pg_export_snapshot()", &plan->memory, &plan->snapshot,
+                      err);
+}
+
+/* An ALTER that is waiting for the exporter's locks would keep this link waiting for ever. */
+static bool import_snapshot(db_plan *plan, db_link *link, unsigned patience_ms, error *err)
+{
+    const char *const import_sql = arena_format(&plan->memory, "SET TRANSACTION SNAPSHOT %s",
+                                                postgres_literal(&plan->memory, plan->snapshot));
+    return db_execute(link, begin_sql, err) && db_execute(link, import_sql, err) &&
+           db_execute(link, arena_format(&plan->memory, "SET lock_timeout = %u", patience_ms), err);
+}
+
+static bool ready_other_link(db_plan *plan, db_link *link, error *err)
+{
+    bool ok = import_snapshot(plan, link, LINK_PATIENCE_MS, err);
     for (size_t at = 0; ok && at < plan->relation_count; at++)
         ok = db_touch(link, &plan->relations[at], err);
     return ok && db_execute(link, "SET lock_timeout = 0", err);
@@ -106,14 +127,9 @@ static bool join_snapshot(db_plan *plan, db_link *link, const char *import_sql, 
 
 static bool add_links(db_plan *plan, size_t wanted, error *err)
 {
-    const char *snapshot = NULL;
-    if (!db_ask_one(plan->links[0], "SELECT pg_export_snapshot()", &plan->memory, &snapshot, err))
-        return false;
-    const char *const import_sql = arena_format(&plan->memory, "SET TRANSACTION SNAPSHOT %s",
-                                                postgres_literal(&plan->memory, snapshot));
     while (plan->link_count < wanted) {
         db_link *const link = db_connect(&postgres_engine, plan->uri, err);
-        if (!link || !join_snapshot(plan, link, import_sql, err)) {
+        if (!link || !ready_other_link(plan, link, err)) {
             db_disconnect(link);
             return db_make_do(plan, err);
         }
@@ -124,15 +140,25 @@ static bool add_links(db_plan *plan, size_t wanted, error *err)
 
 bool postgres_begin(db_plan *plan, error *err)
 {
-    if (!take_snapshot(plan, err))
+    if (!take_snapshot(plan, err) || !split_tables(plan, err))
         return false;
     size_t scans = 0;
-    for (size_t at = 0; at < plan->relation_count; at++) {
-        db_relation *const relation = &plan->relations[at];
-        if (relation->table && !split_by_pages(plan, relation, err))
-            return false;
-        scans += size_max(relation->range_count, 1);
-    }
+    for (size_t at = 0; at < plan->relation_count; at++)
+        scans += size_max(plan->relations[at].range_count, 1);
     const size_t wanted = size_min(plan->links_wanted, scans);
-    return wanted == 1 || add_links(plan, wanted, err);
+    return wanted == 1 || (export_snapshot(plan, err) && add_links(plan, wanted, err));
+}
+
+bool postgres_split(db_plan *plan, error *err)
+{
+    return split_tables(plan, err) && export_snapshot(plan, err);
+}
+
+bool postgres_join(db_plan *plan, error *err)
+{
+    if (import_snapshot(plan, plan->links[0], SPLIT_PATIENCE_MS, err))
+        return db_prepare_all(plan, err);
+    if (err->kind != ERROR_INTERRUPTED)
+        err->kind = ERROR_SYSTEM;
+    return error_hint(err, "the snapshot lasts only while the process that planned the job runs");
 }

@@ -5,5 +5,7 @@
 #include "extract/database/engine.h"
 
 bool postgres_begin(db_plan *plan, error *err);
+bool postgres_split(db_plan *plan, error *err);
+bool postgres_join(db_plan *plan, error *err);
 
 #endif
