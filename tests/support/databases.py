@@ -28,13 +28,20 @@ PR_SET_PDEATHSIG = 1
 LIBC = ctypes.CDLL(None)
 
 
+def memory_folder() -> str | None:
+    """Each PostgreSQL database is hundreds of files, which a disk can take a minute to delete."""
+    folder = "/dev/shm"
+    has_room = os.access(folder, os.W_OK) and shutil.disk_usage(folder).free > 4 << 30
+    return folder if has_room else None
+
+
 def free_port() -> int:
     with socket.socket() as probe:
         probe.bind((HOST, 0))
         return probe.getsockname()[1]
 
 
-def wait_until(condition: Callable[[], object], what: str, seconds: float = 120) -> None:
+def wait_until(condition: Callable[[], object], what: str, seconds: float = 60) -> None:
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
@@ -132,9 +139,9 @@ class Server:
 
     @classmethod
     @contextlib.contextmanager
-    def running(cls, *options: str) -> Iterator[Self]:
+    def running(cls, *options: str, parent: str | None = None) -> Iterator[Self]:
         """`options` are added to the server's command line."""
-        with tempfile.TemporaryDirectory(prefix=f"hbload-{cls.scheme}-") as folder:
+        with tempfile.TemporaryDirectory(prefix=f"hbload-{cls.scheme}-", dir=parent) as folder:
             server = cls(Path(folder), options)
             process = server.start()
             try:
@@ -312,11 +319,11 @@ class Mysql(Server):
 
 @pytest.fixture(scope="session")
 def postgres() -> Iterator[Postgres]:
-    with Postgres.running() as server:
+    with Postgres.running(parent=memory_folder()) as server:
         yield server
 
 
 @pytest.fixture(scope="session")
 def mysql() -> Iterator[Mysql]:
-    with Mysql.running() as server:
+    with Mysql.running(parent=memory_folder()) as server:
         yield server
