@@ -44,7 +44,8 @@ static bool delimit_inner_joins(const layout_key *key, const expr *source, error
     if (source->kind == EXPR_JOIN) {
         if (!check_separable(source, err))
             return false;
-        ((expr *)source)->is_delimited = true; /* the layout being built owns the tree */
+        expr *const join = (expr *)source; /* the layout being built owns the tree */
+        join->checks_widths = join->is_delimited = true;
     }
     for (size_t at = 0; at < source->argument_count; at++)
         if (!delimit_inner_joins(key, source->arguments[at], err))
@@ -121,7 +122,8 @@ bool layout_compile_key(layout_builder *self, phrase from, const char *role, lay
     if (!require_bytes(source, self->err))
         return layout_place_error(self, from.line, role);
     expr *const whole = as_join(source, &self->result->memory);
-    whole->is_delimited = !allows_ambiguity && whole->argument_count > 1;
+    whole->checks_widths = true;
+    whole->is_delimited = !allows_ambiguity;
     out->whole = whole;
     find_parts(out, allows_ambiguity, &self->result->memory);
     return check_key(out, allows_ambiguity, self->err) || layout_place_error(self, from.line, role);

@@ -1,5 +1,7 @@
 #include "transform/expr/build.h"
 
+#include <stdlib.h>
+
 #include "base/escape.h"
 #include "base/time/civil.h"
 #include "base/value/convert.h"
@@ -223,6 +225,20 @@ static expr_kind mirrored(expr_kind kind)
                                         : kind;
 }
 
+static int compare_literals(const void *a, const void *b)
+{
+    return value_compare(&(*(const expr *const *)a)->literal, &(*(const expr *const *)b)->literal);
+}
+
+static bool sort_if_constant(const expr **choices, size_t count)
+{
+    for (size_t at = 0; at < count; at++)
+        if (choices[at]->kind != EXPR_LITERAL || choices[at]->literal.form == VALUE_NULL)
+            return false;
+    qsort(choices, count, sizeof *choices, compare_literals);
+    return true;
+}
+
 const expr *build_comparison(expr_builder *self, expr_kind kind, expr_list operands, slice text)
 {
     const expr **const items = operands.items;
@@ -247,9 +263,11 @@ const expr *build_comparison(expr_builder *self, expr_kind kind, expr_list opera
         if (!items[at])
             return NULL;
     }
+    const bool is_sorted = kind == EXPR_IN && sort_if_constant(items + 1, operands.count - 1);
     return build_operation(self, (expr){.kind = kind,
                                         .type = bool_type,
                                         .text = text,
+                                        .is_sorted = is_sorted,
                                         .arguments = items,
                                         .argument_count = operands.count});
 }

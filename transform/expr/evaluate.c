@@ -73,6 +73,32 @@ static value_vector evaluate_comparison(const expr *self, const expr_rows *rows)
     return vector_finish(out);
 }
 
+static bool is_listed(const expr *sorted, const value *sought)
+{
+    for (size_t low = 1, high = sorted->argument_count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        const int order = order_of(sought, &sorted->arguments[middle]->literal);
+        if (!order)
+            return true;
+        if (order < 0)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return false;
+}
+
+static value_vector evaluate_sorted_in(const expr *self, const expr_rows *rows)
+{
+    const value_vector in = expr_evaluate(self->arguments[0], rows);
+    value *const out = rows_array(rows, sizeof *out);
+    for (size_t row = 0; row < rows->row_count; row++) {
+        const value *const sought = &in.values[row];
+        out[row] = sought->form == VALUE_NULL ? *sought : truth(is_listed(self, sought));
+    }
+    return (value_vector){out, in.flaws};
+}
+
 /* One operand that is `decisive` settles the row, whatever the others are. */
 static value_vector evaluate_logic(const expr *self, bool decisive, const expr_rows *rows)
 {
@@ -149,6 +175,8 @@ value_vector expr_evaluate(const expr *self, const expr_rows *rows)
         return repeat(self->literal, rows);
     case EXPR_JOIN:
         return vector_join(self, rows);
+    case EXPR_IN:
+        return self->is_sorted ? evaluate_sorted_in(self, rows) : evaluate_comparison(self, rows);
     case EXPR_AND:
     case EXPR_OR:
         return evaluate_logic(self, self->kind == EXPR_OR, rows);
@@ -158,15 +186,15 @@ value_vector expr_evaluate(const expr *self, const expr_rows *rows)
     case EXPR_COALESCE:
         return evaluate_coalesce(self, rows);
     default:
-        return self->kind <= EXPR_IN ? evaluate_comparison(self, rows)
-                                     : function_evaluate(self, rows);
+        return self->kind < EXPR_IN ? evaluate_comparison(self, rows)
+                                    : function_evaluate(self, rows);
     }
 }
 
 static size_t columns_spanned(const expr *self)
 {
     size_t count = self->kind == EXPR_COLUMN ? self->column + 1 : 0;
-    for (size_t at = 0; at < self->argument_count; at++)
+    for (size_t at = 0; at < (self->is_sorted ? 1 : self->argument_count); at++)
         count = size_max(count, columns_spanned(self->arguments[at]));
     return count;
 }

@@ -70,6 +70,8 @@ struct expr {
     const time_pattern *compiled_pattern;
     const time_zone *zone;
     bool is_bare_number; /* a literal number that nothing has given a type */
+    bool is_sorted;      /* an `in` whose list is ascending literals, none of them NULL */
+    bool checks_widths;  /* a join that fails where a part is not as wide as it claims */
     bool is_delimited;   /* a join that fails where its parts could not be told apart again */
 };
 

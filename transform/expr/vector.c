@@ -120,7 +120,7 @@ static bool check_delimited(const expr *join, size_t at, const value_vector *par
                   clip(part->text).text, clip(own).text, part->width);
         return error_hint(err, "correct the year, or put the time itself in the key");
     }
-    if (part->width || at + 1 == join->argument_count)
+    if (!join->is_delimited || part->width || at + 1 == join->argument_count)
         return true;
     const slice next = value_slice(&parts[at + 1].values[row]);
     if (memmem(joined, own.len + next.len, next.ptr, next.len) == joined + own.len)
@@ -144,7 +144,7 @@ static bool join_row(const expr *join, const value_vector *parts, size_t row, si
         end = put_slice(end, value_slice(&parts[at].values[row]));
     *out = value_of_slice(value_form_of(join->type), slice_of(start, length));
     end = start;
-    for (size_t at = 0; join->is_delimited && at < join->argument_count; at++) {
+    for (size_t at = 0; join->checks_widths && at < join->argument_count; at++) {
         if (!check_delimited(join, at, parts, row, end, err))
             return false;
         end += parts[at].values[row].len;
@@ -183,7 +183,8 @@ static value_vector join_any(const expr *join, const expr_rows *rows)
 
 value_vector vector_join(const expr *join, const expr_rows *rows)
 {
-    if (join->argument_count == 1 && join->arguments[0]->type.kind == join->type.kind)
+    if (join->argument_count == 1 && !(join->checks_widths && join->width) &&
+        join->arguments[0]->type.kind == join->type.kind)
         return expr_evaluate(join->arguments[0], rows);
     for (size_t at = 0; at < join->argument_count; at++)
         if (!type_width(join->arguments[at]->type))

@@ -54,6 +54,7 @@ static const char *const results[][2] = {
     {"n in (1, -5, null)", "true"},
     {"n not in (1, null)", "NULL"},
     {"none in (1)", "NULL"},
+    {"int8(s) in (1)", "FAILED"},
     {"none is null and n is not null", "true"},
     {"not n = 1 and n = 2 or n = -5", "true"},
     {"not (n = 1 or n = -5)", "false"},
@@ -191,6 +192,26 @@ START_TEST(a_long_list_takes_memory_in_proportion)
 }
 END_TEST
 
+START_TEST(a_sorted_list_finds_what_comparisons_do)
+{
+    static const char *const choices[] = {"-5", "-6", "-4", "0", "-5.5", "300", "-1e9", "127"};
+    rng random = {5};
+    for (int round = 0; round < 300; round++) {
+        arena memory = {0};
+        const char *list = "1";
+        const char *tests = "n = 1";
+        for (size_t count = rng_below(&random, 9); count > 0; count--) {
+            const char *const choice = choices[rng_below(&random, COUNT_OF(choices))];
+            list = arena_format(&memory, "%s, %s", list, choice);
+            tests = arena_format(&memory, "%s or n = %s", tests, choice);
+        }
+        ck_assert_str_eq(evaluate(arena_format(&memory, "n in (%s)", list), &memory),
+                         evaluate(tests, &memory));
+        arena_free(&memory);
+    }
+}
+END_TEST
+
 const char *unit_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, results_are_right, 0, COUNT_OF(results));
@@ -198,5 +219,6 @@ const char *unit_tests(TCase *tests)
     tcase_add_loop_test(tests, widths_and_reversibility, 0, COUNT_OF(shapes));
     tcase_add_test(tests, trees_are_in_normal_form);
     tcase_add_test(tests, a_long_list_takes_memory_in_proportion);
+    tcase_add_test(tests, a_sorted_list_finds_what_comparisons_do);
     return "expr";
 }
