@@ -28,8 +28,8 @@ bool sql_script_catalog_parts(const sql_dialect *dialect, const source_options *
 void sql_script_close(void *script);
 const row_schema *sql_script_schema(void *script, size_t relation, error *err);
 void *sql_script_reader_open(void *script, error *err);
-bool sql_script_reader_next(void *reader, const row_batch **batch, error *err);
-void sql_script_reader_close(void *reader);
+bool sql_script_reader_next(void *opened, const row_batch **batch, error *err);
+void sql_script_reader_close(void *opened);
 bool sql_script_finish(void *script, source_tally *tallies, error *err);
 void sql_script_describe_place(const void *script, size_t relation, row_place place, buffer *out);
 double sql_script_progress(const void *script);
