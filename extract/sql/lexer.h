@@ -87,8 +87,6 @@ static inline void sql_advance(sql_lexer *self)
         sql_resume(self);
 }
 
-#define sql_word_is slice_is_caseless
-
 /* Whether `text` is one of the words, in any letter case. Single spaces separate them. */
 bool sql_word_in(slice text, const char *words);
 

@@ -269,7 +269,8 @@ const char *sql_relation_name(const sql_tables *tables, const sql_table *table, 
     bool needs_case = false;
     for (const sql_table *other = sql_tables_bucket(tables, table->name.table); other;
          other = other->next_in_bucket) {
-        if (other == table || other->is_dropped || strcasecmp(other->name.table, table->name.table) != 0)
+        if (other == table || other->is_dropped ||
+            strcasecmp(other->name.table, table->name.table) != 0)
             continue;
         const bool same_schema = !strcmp(other->name.schema, table->name.schema);
         const bool same_case = !strcmp(other->name.table, table->name.table);

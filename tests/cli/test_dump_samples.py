@@ -107,7 +107,7 @@ def test_bookstore(hbload):
     )
     book = sample.row("Books", book_id=1)
     cover = base64.b64decode(book["cover_image_binary"])
-    assert (len(cover), cover[:4].hex(), cover[12]) == (100, "2f0377d0", 0xD2)
+    assert (len(cover), cover[:4].hex(), cover[11]) == (100, "2f0377d0", 0xD2)
     assert (book["flags"], book["keywords"]) == (2, "Fiction,Fantasy")
 
 
