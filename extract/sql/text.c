@@ -133,17 +133,9 @@ static bool open_converter(sql_text *self, const char *encoding, error *err)
     return true;
 }
 
-static bool is_ascii(slice bytes)
-{
-    uint8_t all = 0;
-    for (size_t at = 0; at < bytes.len; at++)
-        all |= bytes.ptr[at];
-    return all < 0x80;
-}
-
 bool sql_text_recode(sql_text *self, const char *encoding, arena *memory, slice *bytes, error *err)
 {
-    if (!encoding || (is_ascii(*bytes) && !sql_encoding_is_wide(encoding)))
+    if (!encoding || (slice_is_ascii(*bytes) && !sql_encoding_is_wide(encoding)))
         return true;
     if (!open_converter(self, encoding, err))
         return false;
