@@ -119,9 +119,6 @@ static void write_family_start(const family_settings *family, buffer *out)
                   "        block_size: %u\n        versions: %d\n",
                   compression_names[family->compression], encoding_names[family->encoding],
                   bloom_names[family->bloom], family->block_size, INT32_MAX);
-    /* The fastest levels leave literals as they are, and text makes that dear. */
-    if (family->compression == COMPRESSION_ZSTD || family->compression == COMPRESSION_ZSTD_JNI)
-        buffer_append_string(out, "        level: 1\n");
 }
 
 static void write_line_entry(const tsv_layout *self, buffer *out)
