@@ -50,5 +50,5 @@ $(BINARY): $(call objects,$(CLI_SOURCES)) $(OUT)/libhbload.a
 clean:
 	rm -rf build
 
-include $(wildcard tests/*.mk tests/*/*.mk)
+include $(wildcard packaging/*.mk tests/*.mk tests/*/*.mk)
 -include $(shell find $(OUT) -name '*.d' 2>/dev/null)

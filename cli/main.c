@@ -16,13 +16,6 @@
 
 #define VERSION "0.1.0"
 
-#pragma weak check_command
-#pragma weak scan_command
-#pragma weak get_command
-#pragma weak publish_command
-#pragma weak schema_command
-#pragma weak importtsv_command
-
 static const command *const commands[] = {
     &init_command,    &check_command,   &load_command,      &verify_command,
     &scan_command,    &get_command,     &publish_command,   &schema_command,
@@ -70,8 +63,6 @@ static const command *find_command(const char *name, error *err)
 {
     suggestion guess = {.typed = name};
     for (size_t at = 0; at < COUNT_OF(commands); at++) {
-        if (!commands[at])
-            continue;
         if (strcmp(commands[at]->name, name) == 0)
             return commands[at];
         suggestion_offer(&guess, commands[at]->name);

@@ -5,7 +5,6 @@
 #include "load/sort_key.h"
 
 /* Under HBase's default limit of 10 GiB for a region, even with no compression to help. */
-#define DEFAULT_FILE_SIZE ((size_t)6 << 30)
 
 enum { SKEW_ROWS_PER_REGION = 20, SKEW_FACTOR = 3 };
 
