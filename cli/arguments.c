@@ -6,21 +6,31 @@
 #include "base/memory.h"
 #include "base/suggest.h"
 
-static const flag *find_flag(const command *self, const char *name, error *err)
+static const flag *find_flag(const command *self, const char *name)
 {
-    suggestion guess = {.typed = name};
-    for (const flag *const *list = self->flag_lists; list && *list; list++) {
-        for (const flag *known = *list; known->name; known++) {
+    for (const flag *const *list = self->flag_lists; list && *list; list++)
+        for (const flag *known = *list; known->name; known++)
             if (strcmp(known->name, name) == 0)
                 return known;
+    return NULL;
+}
+
+static void refuse_flag(const command *self, const char *name, error *err)
+{
+    suggestion guess = {.typed = name};
+    suggestion_offer(&guess, "--help");
+    const char *begun = NULL;
+    for (const flag *const *list = self->flag_lists; list && *list; list++) {
+        for (const flag *known = *list; known->name; known++) {
             suggestion_offer(&guess, known->name);
+            if (!begun && strncmp(known->name, name, strlen(name)) == 0)
+                begun = known->name;
         }
     }
     error_set(err, ERROR_USAGE, "%s has no flag %s", self->name,
               clip(slice_from_string(name)).text);
-    if (guess.nearest && guess.distance <= 3)
-        error_hint(err, "did you mean %s?", guess.nearest);
-    return NULL;
+    if (begun || guess.distance <= size_min(3, strlen(name) / 3))
+        error_hint(err, "did you mean %s?", begun ? begun : guess.nearest);
 }
 
 /* Leaves `*words` at the last word that the flag used. */
@@ -29,7 +39,9 @@ static bool parse_flag(const command *self, char *const **words, invocation *cal
     const char *const word = **words;
     const char *const equals = strchrnul(word, '=');
     char *const name = string_format("%.*s", (int)(equals - word), word);
-    const flag *const known = find_flag(self, name, err);
+    const flag *const known = find_flag(self, name);
+    if (!known)
+        refuse_flag(self, name, err);
     free(name);
     if (!known)
         return false;
@@ -37,7 +49,8 @@ static bool parse_flag(const command *self, char *const **words, invocation *cal
     if (!known->value && *equals)
         return error_set(err, ERROR_USAGE, "%s takes no value", known->name);
     if (known->value && !*equals) {
-        if (!(*words)[1])
+        /* As in `--store $EMPTY --resume`. A value that is spelled like a flag can follow a =. */
+        if (!(*words)[1] || find_flag(self, (*words)[1]))
             return error_set(err, ERROR_USAGE, "%s needs a value: %s %s", known->name, known->name,
                              known->value);
         text = *++*words;
@@ -52,20 +65,24 @@ static bool is_flag(const command *self, const char *word)
     return word[0] == '-' && (self->raw_arguments ? word[1] == '-' : word[1] != '\0');
 }
 
+/* Reads on past a mistake, so that a --report after it still tells of the failure. */
 static bool split_words(const command *self, char *const *words, invocation *call, error *err)
 {
+    bool ok = true;
+    error later;
     bool flags_ended = false;
     for (; *words; words++) {
         if (!flags_ended && strcmp(*words, "--") == 0) {
             flags_ended = true;
         } else if (!flags_ended && is_flag(self, *words)) {
-            if (!parse_flag(self, &words, call, err))
-                return false;
+            ok = parse_flag(self, &words, call, ok ? err : &later) && ok;
         } else {
             call->operands = array_grow(call->operands, call->operand_count, sizeof(char *));
             call->operands[call->operand_count++] = *words;
         }
     }
+    if (!ok)
+        return false;
     if (call->operand_count < self->operands_min || call->operand_count > self->operands_max)
         return error_set(err, ERROR_USAGE, "too %s arguments: the form is hbload %s %s",
                          call->operand_count < self->operands_min ? "few" : "many", self->name,

@@ -120,7 +120,9 @@ static bool dispatch(char *const *words, error *err)
         return true;
     }
     const command *const chosen = find_command(words[wants_help], err);
-    return chosen && run_command(chosen, words + !wants_help, err);
+    if (chosen && wants_help)
+        help_print_command(stdout, chosen);
+    return chosen && (wants_help || run_command(chosen, words + 1, err));
 }
 
 int main(int argc, char **argv)

@@ -8,6 +8,7 @@
 #include "cli/console.h"
 
 #define REDRAW_SECONDS 0.1
+#define LEAST_TO_PROJECT 1e-5
 
 enum { BAR_WIDTH = 20 };
 
@@ -16,23 +17,30 @@ static const char *current_stage;
 static double stage_started;
 static double last_drawn;
 
+static void append_time_left(buffer *line, long seconds)
+{
+    if (seconds >= 3600)
+        buffer_printf(line, ", %ld:%02ld", seconds / 3600, seconds / 60 % 60);
+    else
+        buffer_printf(line, ", %ld", seconds / 60);
+    buffer_printf(line, ":%02ld left", seconds % 60);
+}
+
 static void draw(const char *stage, uint64_t rows, double done, double elapsed)
 {
     buffer line = {0};
     buffer_append_string(&line, stage);
     if (done >= 0) {
-        const int filled = (int)((done < 1 ? done : 1) * BAR_WIDTH);
+        const int filled = (int)(done * BAR_WIDTH);
         buffer_printf(&line, " [%.*s%*s] %3.0f%%", filled,
                       "====================", BAR_WIDTH - filled, "", done * 100);
     }
     if (rows)
         buffer_printf(&line, " %s rows", count_text(rows).text);
-    if (rows && elapsed > 0)
-        buffer_printf(&line, " %.0fk/s", (double)rows / elapsed / 1000);
-    if (done > 0 && done < 1 && elapsed >= 1) {
-        const long left = (long)(elapsed * (1 - done) / done + 0.5);
-        buffer_printf(&line, " %ld:%02ld left", left / 60, left % 60);
-    }
+    if (rows && elapsed >= REDRAW_SECONDS)
+        buffer_printf(&line, ", %s/s", count_text((uint64_t)((double)rows / elapsed)).text);
+    if (done >= LEAST_TO_PROJECT && done < 1 && elapsed >= 1)
+        append_time_left(&line, (long)(elapsed * (1 - done) / done + 0.5));
     console_status(buffer_string(&line));
     buffer_free(&line);
 }
@@ -48,7 +56,7 @@ static void show(const char *stage, uint64_t rows, double done)
     }
     if (now - last_drawn >= REDRAW_SECONDS) {
         last_drawn = now;
-        draw(stage, rows, done, now - stage_started);
+        draw(stage, rows, done < 1 ? done : 1, now - stage_started);
     }
     pthread_mutex_unlock(&lock);
 }

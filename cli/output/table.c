@@ -22,27 +22,6 @@ struct text_table {
     buffer padded;
 };
 
-/* Control characters, and those that turn text around or break lines. */
-static bool is_unsafe(uint32_t code)
-{
-    return code < ' ' || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
-           (code >= 0x2066 && code <= 0x2069);
-}
-
-static void append_printable(buffer *out, slice text)
-{
-    while (text.len) {
-        uint32_t code = 0;
-        const size_t length = utf8_decode(text, &code);
-        const slice character = slice_of(text.ptr, length ? length : 1);
-        if (!length || is_unsafe(code))
-            escape_binary(out, character);
-        else
-            buffer_append(out, character);
-        text = slice_after(text, character.len);
-    }
-}
-
 void text_table_spell(const text_table *self, const value *row, buffer *out)
 {
     for (size_t at = 0; at < self->count; at++) {
@@ -51,7 +30,7 @@ void text_table_spell(const text_table *self, const value *row, buffer *out)
         if (row[at].form == VALUE_NULL)
             buffer_append_string(out, "NULL");
         else if (row[at].form == VALUE_TEXT)
-            append_printable(out, value_slice(&row[at]));
+            console_escape(out, value_slice(&row[at]), "");
         else if (row[at].form == VALUE_BYTES)
             escape_binary(out, value_slice(&row[at]));
         else
@@ -69,7 +48,7 @@ text_table *text_table_open(const row_column *columns, size_t count)
     self->unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
     for (size_t at = 0; at < count; at++) {
         buffer_append_string(&self->held, at ? "\t" : "");
-        append_printable(&self->held, slice_from_string(columns[at].name));
+        console_escape(&self->held, slice_from_string(columns[at].name), "");
     }
     buffer_append_byte(&self->held, '\n');
     return self;

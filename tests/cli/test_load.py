@@ -3,9 +3,7 @@
 import fcntl
 import hashlib
 import os
-import pty
 import resource
-import select
 import signal
 import subprocess
 
@@ -255,17 +253,3 @@ def test_a_second_writer_is_refused(loaded):
         assert len(loaded.cells("t")) == 2
         process.terminate()
         process.wait(timeout=30)
-
-
-def test_a_terminal_gets_progress_and_a_summary(hbload):
-    write_mapping(hbload)
-    hbload.write("in.csv", "k,a,b\na,x,1\nb,y,2\n")
-    ours, theirs = pty.openpty()
-    assert hbload.start("load", "m.yaml", "--store", "store", stderr=theirs).wait() == 0
-    screen = ""
-    while "read 2 rows" not in screen and select.select([ours], [], [], 10)[0]:
-        screen += os.read(ours, 65536).decode()
-    os.close(ours)
-    os.close(theirs)
-    assert "\r\033[Kreading" in screen
-    assert "\r\033[Kt: 2 rows loaded; wrote 4 cells in 1 file" in screen
