@@ -9,6 +9,7 @@
 FLAVOR ?= release
 OUT := build/$(FLAVOR)
 PYTHON ?= /usr/bin/python3
+SAY := $(if $(findstring s,$(firstword -$(MAKEFLAGS))),true,echo)
 
 PACKAGES := yaml-0.1 jansson libzstd liblz4 libisal libdeflate libmd libpq mysqlclient libcurl
 PACKAGE_CFLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
@@ -36,7 +37,7 @@ all: $(BINARY)
 
 $(OUT)/%.o: %.c
 	@mkdir -p $(@D)
-	@echo "  CC $<"
+	@$(SAY) "  CC $<"
 	@$(COMPILE) -MMD -MP -c $< -o $@
 
 $(OUT)/libhbload.a: $(call objects,$(LIBRARY_SOURCES))
@@ -44,7 +45,7 @@ $(OUT)/libhbload.a: $(call objects,$(LIBRARY_SOURCES))
 	@$(AR) rcsT $@ $^
 
 $(BINARY): $(call objects,$(CLI_SOURCES)) $(OUT)/libhbload.a
-	@echo "  LD $@"
+	@$(SAY) "  LD $@"
 	@$(LINK) $^ $(LIBS) -o $@
 
 clean:

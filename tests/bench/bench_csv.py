@@ -24,7 +24,10 @@ def against_duckdb(
         bench.load("hbload", mapping, "--from", source),
         sort_to_parquet(source, columns, order, parquet),
     )
-    (table,) = bench.report("hbload")["tables"].values()
+    table = bench.table("hbload")
+    for stage in "map_seconds", "reduce_seconds":
+        bench.note(f"our {stage}, last round", bench.report("hbload")[stage])
+    bench.note("our MiB", table["bytes"] / 2**20)
     bench.same("rows", table["rows_loaded"], parquet_rows(parquet))
     return theirs / ours, table["bytes"] / parquet.stat().st_size
 

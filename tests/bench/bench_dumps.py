@@ -63,16 +63,12 @@ def dump_of(csv: Path, form: Form) -> Path:
 
 def run(bench: Bench) -> None:
     csv = bench.vehicles(bench.rows(10_000_000))
-    named = bench.scratch / "named.yaml"
-    named.write_text(TRACK.read_text().replace("source:\n", "source:\n  table: vehicles\n"))
+    named = bench.variant("named", "source:\n", "source:\n  table: vehicles\n")
     stamp = ("--timestamp", "1")
     csv_seconds, *dump_seconds = bench.race(
         bench.load("csv", TRACK, "--from", csv, *stamp),
         *(bench.load(form.name, named, "--from", dump_of(csv, form), *stamp) for form in FORMS),
     )
     for form, seconds in zip(FORMS, dump_seconds, strict=True):
-        digests = (
-            bench.report(side)["tables"]["iov:track"]["digest"] for side in (form.name, "csv")
-        )
-        bench.same("digests", *digests)
+        bench.same("digests", bench.table(form.name)["digest"], bench.table("csv")["digest"])
         bench.target(f"{form.name} load / CSV load", seconds / csv_seconds, high=2)

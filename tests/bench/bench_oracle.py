@@ -29,14 +29,12 @@ SCRIPT = Form(
 def run(bench: Bench) -> None:
     csv = bench.vehicles(bench.rows(10_000_000))
     script = dump_of(csv, SCRIPT)
-    named = bench.scratch / "named.yaml"
-    named.write_text(TRACK.read_text().replace("source:\n", "source:\n  table: vehicles\n"))
+    named = bench.variant("named", "source:\n", "source:\n  table: vehicles\n")
     stamp = ("--timestamp", "1")
     csv_seconds, script_seconds = bench.race(
         bench.load("csv", TRACK, "--from", csv, *stamp),
         bench.load("oracle", named, "--from", script, *stamp),
     )
-    digests = (bench.report(side)["tables"]["iov:track"]["digest"] for side in ("oracle", "csv"))
-    bench.same("digests", *digests)
+    bench.same("digests", bench.table("oracle")["digest"], bench.table("csv")["digest"])
     ratio = (script.stat().st_size / script_seconds) / (csv.stat().st_size / csv_seconds)
     bench.target("INSERT script / CSV, in bytes per second", ratio, low=0.5)

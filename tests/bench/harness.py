@@ -1,6 +1,7 @@
 """Times commands side by side. A benchmark is a bench_NAME.py here with a `run(bench)` function."""
 
 import json
+import os
 import shutil
 import statistics
 import subprocess
@@ -51,18 +52,27 @@ class Bench:
     def rows(self, full_size: int) -> int:
         return int(full_size * self.scale)
 
-    def vehicles(self, rows: int, form: str = "csv") -> Path:
-        """The benchmark table, as a file."""
-        path = self.data / f"vehicles-{rows}.{form}"
+    def output_of(self, name: str, command: Callable[[], Command]) -> Path:
+        """The input file of that name, which the command prints if it is not there yet."""
+        path = self.data / name
         if not path.exists():
-            if not WORKLOAD.exists():
-                raise SystemExit("the benchmark table's generator, ../shared/workload, is absent")
-            call(["cc", "-O2", WORKLOAD, "-o", self.data / "vehicles"])
             draft = path.with_suffix(".part")
             with draft.open("wb") as out:
-                subprocess.run([self.data / "vehicles", str(rows), form], stdout=out, check=True)
+                subprocess.run(command(), stdout=out, check=True)
+                os.fsync(out.fileno())  # or its write-back would compete with the first rounds
             draft.rename(path)
         return path
+
+    def compiled(self, generator: Path) -> Path:
+        if not generator.exists():
+            raise SystemExit(f"the generator {generator} is absent")
+        call(["cc", "-O2", generator, "-o", self.data / generator.stem])
+        return self.data / generator.stem
+
+    def vehicles(self, rows: int, form: str = "csv") -> Path:
+        """The benchmark table, as a file."""
+        name = f"vehicles-{rows}.{form}"
+        return self.output_of(name, lambda: [self.compiled(WORKLOAD), str(rows), form])
 
     def load(self, name: str, mapping: Path, *flags: str | Path) -> Side:
         """A load into the fresh store `scratch/name`; `report(name)` gives its report."""
@@ -77,6 +87,18 @@ class Bench:
     def report(self, name: str) -> Any:
         return json.loads((self.scratch / f"{name}.json").read_text())
 
+    def table(self, name: str) -> Any:
+        """What that report says of its only table."""
+        (only,) = self.report(name)["tables"].values()
+        return only
+
+    def variant(self, name: str, old: str, new: str) -> Path:
+        """The main mapping with one edit."""
+        self.same(f"occurrences of {old!r}", TRACK.read_text().count(old), 1)
+        path = self.scratch / f"{name}.yaml"
+        path.write_text(TRACK.read_text().replace(old, new))
+        return path
+
     def race(self, *sides: Side, rounds: int | None = None) -> list[float]:
         """Runs the sides in turn, round after round, and returns their median seconds."""
         times = [[side.time() for side in sides] for _ in range(rounds or self.rounds)]
@@ -84,6 +106,9 @@ class Bench:
         for side, median in zip(sides, medians, strict=True):
             print(f"  {side.name:<52} {median:9.3f} s", flush=True)
         return medians
+
+    def note(self, what: str, figure: float) -> None:
+        print(f"  {what:<52} {figure:9.3f}", flush=True)
 
     def target(self, what: str, figure: float, low: float = 0, high: float | None = None) -> None:
         met = figure >= low and (high is None or figure <= high)
