@@ -1,0 +1,13 @@
+"""The manual's script for cron, all the way into HBase."""
+
+from support.hbase import needs
+from support.manual import ON_PATH, run_night
+
+
+def test_the_script_fills_hbase_and_mails_nothing(hbase, hbload):
+    needs("rest")
+    env = {"GATEWAY": hbase.rest, "PATH": f"{hbase.launcher.parent}:{ON_PATH['PATH']}"}
+    assert run_night(hbload.folder, "2024-03-10", ["1,ada,9.99", "2,lin,5"], **env) == (0, "")
+    table = hbase.table("shop:orders")
+    assert len(table.scan()) == 4 and table.scan() == hbload.cells("shop:orders")
+    table.drop()
