@@ -88,3 +88,25 @@ void outcome_print_rejects(const outcome *result)
                 result->rows_rejected == 1 ? " is" : "s are", buffer_string(&files));
     buffer_free(&files);
 }
+
+static void report_load(json_t *report, const mapping *from, const outcome *result)
+{
+    outcome_report(report, from, result);
+    report_set_count(report, "timestamp", (uint64_t)result->timestamp);
+    report_set_count(report, "rows_resumed", result->rows_resumed);
+    json_object_set_new(report, "map_seconds", json_real(result->map_seconds));
+    json_object_set_new(report, "reduce_seconds", json_real(result->reduce_seconds));
+    json_t *const files = json_array();
+    for (size_t at = 0; at < result->reject_file_count; at++)
+        json_array_append_new(files, report_text(result->reject_files[at]));
+    json_object_set_new(report, "reject_files", files);
+}
+
+void outcome_of_load(const invocation *call, const mapping *from, const outcome *result, bool ok,
+                     double seconds)
+{
+    report_load(call->report, from, result);
+    if (ok && (console_is_terminal() || flag_text(call, "--verbose")))
+        outcome_print_summary(from, result, seconds);
+    outcome_print_rejects(result);
+}

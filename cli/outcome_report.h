@@ -2,8 +2,7 @@
 #ifndef CLI_OUTCOME_REPORT_H
 #define CLI_OUTCOME_REPORT_H
 
-#include <jansson.h>
-
+#include "cli/command.h"
 #include "load/outcome.h"
 
 /* `tables` gets each entry of the mapping and, where that has another name, each HBase table. */
@@ -12,5 +11,8 @@ void outcome_report(json_t *report, const mapping *from, const outcome *result);
 void outcome_print_summary(const mapping *from, const outcome *result, double seconds);
 /* Warns of rejected rows, and says where they are. */
 void outcome_print_rejects(const outcome *result);
+/* All three, as a load ends: the summary only on a terminal or with --verbose. */
+void outcome_of_load(const invocation *call, const mapping *from, const outcome *result, bool ok,
+                     double seconds);
 
 #endif

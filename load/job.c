@@ -1,9 +1,15 @@
 #include "load/job.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/ascii.h"
 #include "load/reload_rules.h"
+
+/* Entry, part, line and item. Messages escape the control characters of the data that they quote.
+ */
+#define STAND_IN(u32, u64) "\x01%zu:%" u32 ":%" u64 ":%" u32 "\x01"
 
 /* Entries that share a family can collide, so their families form one group and sort together. */
 static void rank_families(const job *self, table_plan *table)
@@ -114,11 +120,27 @@ static const char *stored_high_mark(const job *self, const relation_plan *relati
     return same_column ? (const char *)rest.ptr : NULL;
 }
 
+bool job_is_remote(const char *from)
+{
+    static const char *const databases[] = {"postgres", "mysql", "mariadb", "jdbc"};
+    for (size_t at = 0; at < COUNT_OF(databases); at++)
+        if (slice_starts_with(slice_from_string(from), slice_from_string(databases[at])))
+            return false;
+    /* One with a password would show it as part of a path. */
+    buffer shown = {0};
+    source_redact(from, &shown);
+    const bool is_remote = source_is_uri(from) && strcmp(from, buffer_string(&shown)) == 0;
+    buffer_free(&shown);
+    return is_remote;
+}
+
 static void assign_source(job *self, relation_plan *relation)
 {
     source_options options = self->mapping->relations[relation->index];
     options.max_record = size_min(options.max_record ? options.max_record : DEFAULT_MAX_RECORD,
                                   self->budget.largest_record);
+    if (self->mirror && job_is_remote(options.from))
+        options.from = arena_format(&self->memory, "%s/%s", self->mirror, options.from);
     if (self->verifying)
         options.watermark_column = NULL;
     if (options.watermark_column)
@@ -135,26 +157,18 @@ static void assign_source(job *self, relation_plan *relation)
     plan->relations[at] = relation;
 }
 
-static bool open_sources(job *self, error *err)
+bool job_open_source(job *self, source_plan *plan, const char *split, error *err)
 {
-    const size_t count = self->mapping->relation_count;
-    self->sources = arena_zeroed(&self->memory, count, sizeof *self->sources);
-    for (size_t at = 0; at < count; at++)
-        assign_source(self, &self->relations[at]);
-    for (source_plan *plan = self->sources; plan < self->sources + self->source_count; plan++) {
-        source_request *const request = arena_zeroed(&self->memory, 1, sizeof *request);
-        *request = (source_request){plan->options, plan->relation_count, self->budget.workers,
-                                    self->budget.reader};
-        plan->source = source_open(request, err);
-        if (!plan->source)
-            return false;
-        for (size_t at = 0; at < plan->relation_count; at++)
-            plan->relations[at]->source = plan->source;
-    }
-    return true;
+    source_request *const request = arena_zeroed(&self->memory, 1, sizeof *request);
+    *request = (source_request){plan->options, plan->relation_count, self->budget.workers,
+                                self->budget.reader};
+    plan->source = source_open_split(request, split, err);
+    for (size_t at = 0; at < plan->relation_count; at++)
+        plan->relations[at]->source = plan->source;
+    return plan->source != NULL;
 }
 
-bool job_plan(job *self, error *err)
+bool job_lay_out(job *self, error *err)
 {
     const mapping *const from = self->mapping;
     outcome *const result = self->result;
@@ -168,7 +182,20 @@ bool job_plan(job *self, error *err)
             arena_zeroed(&self->memory, from->entry_count + 2, sizeof(row_counts));
     plan_tables(self);
     plan_entries(self);
-    return (self->verifying || reload_rules_apply(self, err)) && open_sources(self, err);
+    if (!self->verifying && !reload_rules_apply(self, err))
+        return false;
+    self->sources = arena_zeroed(&self->memory, from->relation_count, sizeof *self->sources);
+    for (size_t at = 0; at < from->relation_count; at++)
+        assign_source(self, &self->relations[at]);
+    return true;
+}
+
+bool job_plan(job *self, error *err)
+{
+    bool ok = job_lay_out(self, err);
+    for (size_t at = 0; ok && at < self->source_count; at++)
+        ok = job_open_source(self, &self->sources[at], NULL, err);
+    return ok;
 }
 
 void job_free(job *self)
@@ -226,8 +253,43 @@ stored_entry *job_stored_entry(const job *self, const entry_plan *entry)
     return NULL;
 }
 
+/* How much of the text's start is the mirror's path and a slash. */
+static size_t mirror_length(const job *self, slice text)
+{
+    const slice mirror = slice_from_string(self->mirror ? self->mirror : "");
+    const bool found = mirror.len && text.len > mirror.len && slice_starts_with(text, mirror);
+    return found ? mirror.len + 1 : 0;
+}
+
 void job_describe_place(const job *self, size_t entry, row_place place, buffer *out)
 {
     const relation_plan *const relation = &self->relations[self->mapping->entries[entry].relation];
+    if (!relation->source) {
+        buffer_printf(out, STAND_IN(PRIu32, PRIu64), entry, place.part, place.line, place.item);
+        return;
+    }
+    const size_t start = out->len;
     source_describe_place(relation->source, relation->index_in_source, place, out);
+    const size_t hidden = mirror_length(self, slice_after(buffer_slice(out), start));
+    out->len -= hidden;
+    memmove(out->ptr + start, out->ptr + start + hidden, out->len - start);
+}
+
+void job_resolve_places(const job *self, const char *text, buffer *out)
+{
+    while (*text) {
+        size_t entry = 0;
+        row_place place;
+        int length = 0;
+        (void)sscanf(text, STAND_IN(SCNu32, SCNu64) "%n", &entry, &place.part, &place.line,
+                     &place.item, &length);
+        size_t used = mirror_length(self, slice_from_string(text));
+        if (length && entry < self->mapping->entry_count) {
+            job_describe_place(self, entry, place, out);
+            used = (size_t)length;
+        } else if (!used) {
+            buffer_append_byte(out, (uint8_t)text[used++]);
+        }
+        text += used;
+    }
 }

@@ -100,6 +100,7 @@ typedef struct {
     budget budget;
     store *store; /* NULL for a dry run */
     outcome *result;
+    const char *mirror; /* a folder in which each remote file's URI is a path; or NULL */
     table_plan *tables;
     entry_plan *entries;
     relation_plan *relations;
@@ -113,7 +114,13 @@ typedef struct {
 /* The caller sets the first six fields of a zeroed job. This applies the rules for loading again,
  * and opens the sources. Free the job whether or not it succeeds. */
 bool job_plan(job *self, error *err);
+/* Its two halves, for a process that reads one split or no source at all. A NULL split is all. */
+bool job_lay_out(job *self, error *err);
+bool job_open_source(job *self, source_plan *plan, const char *split, error *err);
 void job_free(job *self);
+
+/* Whether `from` is on a file system that only Hadoop reaches. */
+bool job_is_remote(const char *from);
 
 /* Compiles the relation's entries, unless that is done. Safe from any thread. */
 bool job_bind(job *self, relation_plan *relation, const row_schema *schema, error *err);
@@ -124,7 +131,9 @@ void job_total_counts(job *self);
 
 /* NULL if the store has no such entry. */
 stored_entry *job_stored_entry(const job *self, const entry_plan *entry);
-/* Appends "orders.csv:8812". */
+/* Appends "orders.csv:8812"; or, if that source is not open, a stand-in. */
 void job_describe_place(const job *self, size_t entry, row_place place, buffer *out);
+/* Appends the text with its stand-ins described, and with remote files under their own URIs. */
+void job_resolve_places(const job *self, const char *text, buffer *out);
 
 #endif

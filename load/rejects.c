@@ -8,6 +8,7 @@
 #include "base/escape.h"
 #include "base/file.h"
 #include "base/size.h"
+#include "base/warning.h"
 
 #define LAST_COLUMNS "hbload_place,hbload_reason"
 #define HEAD_SIZE (64 * KIB)
@@ -25,6 +26,8 @@ struct rejects {
     char *path;     /* of the first file; NULL if bad rows are not written */
     bool is_stream; /* such as a pipe: it is written in place */
     bool replaces_stale_file;
+    reject_taker *take;
+    void *take_context;
     reject_file *files;
     size_t files_started;
     atomic_uint_least64_t count;
@@ -85,6 +88,12 @@ rejects *rejects_open(job *owner, error *err)
         return self;
     rejects_close(self);
     return NULL;
+}
+
+void rejects_divert(rejects *self, reject_taker *take, void *context)
+{
+    self->take = take;
+    self->take_context = context;
 }
 
 static void append_field(buffer *line, slice text, bool always_quoted)
@@ -216,7 +225,9 @@ bool rejects_add(rejects *self, size_t relation, row_place place, const row_flaw
         self->earliest_place = place;
     }
     self->job->result->rows_rejected = ++self->count;
-    const bool ok = !self->path || write_row(self, relation, buffer_slice(&where), flaw, line, err);
+    const bool ok = self->take ? self->take(self->take_context, relation, place, flaw, line, err)
+                               : !self->path || write_row(self, relation, buffer_slice(&where),
+                                                          flaw, line, err);
     pthread_mutex_unlock(&self->lock);
     buffer_free(&where);
     return ok;
@@ -267,6 +278,17 @@ bool rejects_finish(rejects *self, error *err)
     }
     /* An earlier run's file would pass for this run's. */
     return self->files_started || !self->replaces_stale_file || file_remove(self->path, err);
+}
+
+bool rejects_conclude(rejects *self, bool ok, error *err)
+{
+    if (ok)
+        return rejects_finish(self, err);
+    error failure;
+    if (self && self->job->options->rejects && rejects_over_limit(self) &&
+        !rejects_finish(self, &failure))
+        warning("%s", failure.text);
+    return false;
 }
 
 void rejects_close(rejects *self)

@@ -2,12 +2,15 @@
 
 #include "base/size.h"
 
-static bool finish_relation(job *owner, relation_plan *relation, error *err)
+bool map_bind_relation(job *owner, relation_plan *relation, error *err)
 {
     const row_schema *const schema =
         source_schema(relation->source, relation->index_in_source, err);
-    if (!schema || !job_bind(owner, relation, schema, err))
-        return false;
+    return schema && job_bind(owner, relation, schema, err);
+}
+
+bool map_check_count(const job *owner, const relation_plan *relation, error *err)
+{
     const entry_plan *const entry = relation->entries[0];
     const uint64_t read = owner->result->entries[entry->index].rows.read;
     if (!relation->tally.counted || relation->tally.count == read)
@@ -26,7 +29,8 @@ bool map_finish_source(job *owner, const source_plan *plan, error *err)
         return false;
     for (size_t at = 0; at < plan->relation_count; at++) {
         plan->relations[at]->tally = tallies[at];
-        if (!finish_relation(owner, plan->relations[at], err))
+        if (!map_bind_relation(owner, plan->relations[at], err) ||
+            !map_check_count(owner, plan->relations[at], err))
             return false;
     }
     return true;

@@ -115,7 +115,7 @@ static void adopt_rows(journal *self, slice body, sampler *samples)
     row_span span;
     while (span_count-- > 0 && take_raw(&body, &span, sizeof span))
         coverage_add(&self->resumed, span);
-    sampler_replay(samples, body);
+    sampler_replay(samples, body, 1);
 }
 
 static bool adopt_runs(journal *self, sampler *samples, error *err)

@@ -2,17 +2,13 @@
 
 #include <inttypes.h>
 
-#include "base/size.h"
 #include "base/workers.h"
 #include "load/lookup.h"
 #include "load/map/disk_check.h"
 #include "load/map/emit.h"
-
-/* Short runs sort in cache; they lengthen as the input does, so that there are never too many. */
-#define RUN_SIZE_FIRST (8 * MIB)
+#include "load/map/finish.h"
 
 enum {
-    RUNS_PER_DOUBLING = 48,
     BATCHES_PAST_LIMIT = 256, /* to look for an earlier bad row than the one that ended the job */
     COPIES_OF_A_RECORD = 6,   /* in the reader, the mapper, the area, a block and its compression */
 };
@@ -21,6 +17,8 @@ typedef struct {
     job *job;
     mapped_source *out;
     const source_plan *source;
+    const run_outlet *outlet; /* NULL: the runs go to the journal */
+    bool had_enough;
     atomic_uint_least64_t rows_seen;
     atomic_uint_least64_t bytes_made; /* from the present source */
     atomic_bool had_bad_rows;
@@ -51,22 +49,26 @@ static bool check_disk_once(map_lane *lane, error *err)
     return disk_check(step->job, (uint64_t)((double)step->bytes_made / done), &lane->area, err);
 }
 
+static bool keep_run(map_lane *lane, error *err)
+{
+    mapped_source *const out = lane->step->out;
+    const combiner duplicates = duplicates_combiner(&out->judge);
+    sorted_run run;
+    lane->scratch.len = 0;
+    sampler_take(out->samples, &lane->area, &lane->scratch);
+    return area_sort(&lane->area, &duplicates, lane->worker, err) && check_disk_once(lane, err) &&
+           runs_add(journal_runs(out->journal), &lane->area, &run, err) &&
+           journal_add(out->journal, &run, lane->step->job->pending[lane->worker], &lane->rows,
+                       buffer_slice(&lane->scratch), err);
+}
+
 static bool flush_run(map_lane *lane, error *err)
 {
     job *const owner = lane->step->job;
-    mapped_source *const out = lane->step->out;
-    if (lane->area.count) {
-        const combiner duplicates = duplicates_combiner(&out->judge);
-        sorted_run run;
-        lane->scratch.len = 0;
-        sampler_take(out->samples, &lane->area, &lane->scratch);
-        if (!area_sort(&lane->area, &duplicates, lane->worker, err) ||
-            !check_disk_once(lane, err) ||
-            !runs_add(journal_runs(out->journal), &lane->area, &run, err) ||
-            !journal_add(out->journal, &run, owner->pending[lane->worker], &lane->rows,
-                         buffer_slice(&lane->scratch), err))
-            return false;
-    }
+    const run_outlet *const outlet = lane->step->outlet;
+    if (lane->area.count &&
+        !(outlet ? outlet->take(outlet->context, &lane->area, err) : keep_run(lane, err)))
+        return false;
     job_settle_counts(owner, lane->worker);
     area_clear(&lane->area);
     coverage_free(&lane->rows);
@@ -182,14 +184,15 @@ static bool run_is_full(map_lane *lane, size_t batch_size)
     const budget *const shares = &step->job->budget;
     if (batch_size > lane->largest_batch) {
         lane->largest_batch = batch_size;
-        if (batch_size > shares->run / 4)
+        if (batch_size > shares->run / 4 && !step->outlet)
             runs_hold_back(journal_runs(step->out->journal),
                            batch_size * COPIES_OF_A_RECORD * shares->workers);
     }
     const size_t used = area_used(&lane->area);
     const size_t margin = size_min(lane->largest_batch + lane->largest_batch / 4, shares->run / 2);
-    return used + margin >= shares->run ||
-           used >= size_max(RUN_SIZE_FIRST, sampler_bytes(step->out->samples) / RUNS_PER_DOUBLING);
+    const size_t wanted =
+        step->outlet ? step->outlet->run_size : map_run_size(sampler_bytes(step->out->samples));
+    return used + margin >= shares->run || used >= wanted;
 }
 
 static bool map_batch(map_lane *lane, relation_plan *relation, const row_batch *batch, error *err)
@@ -198,8 +201,9 @@ static bool map_batch(map_lane *lane, relation_plan *relation, const row_batch *
     uint8_t *const excluded = buffer_reserve(&lane->excluded, batch->row_count);
     if (!use_relation(lane, relation, batch->schema, err))
         return false;
-    if (coverage_mark(journal_resumed(step->out->journal), relation->index, batch, excluded) ==
-        batch->row_count)
+    static const coverage none;
+    const coverage *const resumed = step->outlet ? &none : journal_resumed(step->out->journal);
+    if (coverage_mark(resumed, relation->index, batch, excluded) == batch->row_count)
         return true;
     const mapped_batch *const mapped = mapper_run(lane->mapper, batch);
     if (!reject_bad_rows(lane, batch, mapped, err))
@@ -244,6 +248,11 @@ static bool map_batches(map_lane *lane, source_reader *reader, error *err)
         step->rows_seen += batch->row_count;
         if (progress)
             progress("reading", step->rows_seen, source_progress(step->source->source));
+        if (step->outlet && step->outlet->has_enough &&
+            step->outlet->has_enough(step->outlet->context, step->rows_seen)) {
+            step->had_enough = true;
+            return flush_run(lane, err);
+        }
     }
     return false;
 }
@@ -267,42 +276,25 @@ static bool map_worker(void *context, size_t worker, error *err)
     return ok;
 }
 
-static bool finish_relation(job *owner, relation_plan *relation, error *err)
-{
-    const row_schema *const schema =
-        source_schema(relation->source, relation->index_in_source, err);
-    if (!schema || !job_bind(owner, relation, schema, err))
-        return false;
-    const entry_plan *const entry = relation->entries[0];
-    const uint64_t read = owner->result->entries[entry->index].rows.read;
-    if (!relation->tally.counted || relation->tally.count == read)
-        return true;
-    error_set(err, ERROR_DATA, "the source of %s counts %s rows, but %s were read",
-              entry->spec->name, count_text(relation->tally.count).text, count_text(read).text);
-    return error_hint(err, "an export may be cut short or edited; a query must give the same rows "
-                           "each time it runs");
-}
-
 static bool map_one_source(map_step *step, error *err)
 {
     job *const owner = step->job;
-    const source_plan *const plan = step->source;
     rejects *const rejected = step->out->rejected;
     step->bytes_made = 0;
     const bool mapped = workers_run(owner->budget.workers, map_worker, step, err);
     /* A bad row is often the cause of whatever else went wrong in the data. */
     if (((mapped || err->kind == ERROR_DATA) && !rejects_check_limit(rejected, err)) || !mapped)
         return false;
-    source_tally *const tallies =
-        arena_zeroed(&owner->memory, plan->relation_count, sizeof *tallies);
-    if (!source_finish(plan->source, tallies, err))
-        return false;
-    for (size_t at = 0; at < plan->relation_count; at++) {
-        plan->relations[at]->tally = tallies[at];
-        if (!finish_relation(owner, plan->relations[at], err))
-            return false;
-    }
-    return true;
+    return step->had_enough || map_finish_source(owner, step->source, err);
+}
+
+bool map_split(job *owner, const source_plan *split, const run_outlet *outlet, mapped_source *out,
+               error *err)
+{
+    map_step step = {.job = owner, .out = out, .source = split, .outlet = outlet};
+    const bool ok = map_one_source(&step, err);
+    out->had_bad_rows = step.had_bad_rows;
+    return ok;
 }
 
 bool map_source(job *owner, mapped_source *out, error *err)

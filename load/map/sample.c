@@ -9,6 +9,8 @@
 #include "load/sort_key.h"
 
 enum { LOAD_SAMPLE_SIZE = 2048, PER_REGION = 128, ROW_KEPT = 256 };
+/* A part keeps this many times its even share of a sample, and never fewer rows than that. */
+enum { PART_SURPLUS = 16, PART_LEAST = 256 };
 
 typedef struct {
     size_t wanted;                   /* 0: this table is not sampled */
@@ -27,18 +29,24 @@ struct sampler {
 
 sampler *sampler_open(const job *owner)
 {
+    return sampler_open_part(owner, 0, 1);
+}
+
+sampler *sampler_open_part(const job *owner, size_t size, size_t parts)
+{
     sampler *const self = memory_zeroed(1, sizeof *self);
     self->job = owner;
     pthread_mutex_init(&self->lock, NULL);
     self->sample_count = owner->mapping->table_count + 1;
     self->samples = memory_zeroed(self->sample_count, sizeof *self->samples);
     for (size_t at = 0; at < self->sample_count; at++) {
-        size_t wanted = LOAD_SAMPLE_SIZE;
+        size_t wanted = size_max(size, LOAD_SAMPLE_SIZE);
         if (at < owner->mapping->table_count) {
             /* Many regions get fewer rows each, to bound the memory. */
             const size_t regions = owner->mapping->tables[at].regions;
             wanted = size_min(regions * PER_REGION, size_max(16 * KIB, regions * 4));
         }
+        wanted = size_min(wanted, size_max(PART_LEAST, wanted * PART_SURPLUS / parts));
         self->samples[at].wanted = wanted;
         self->samples[at].threshold = wanted ? UINT64_MAX : 0;
     }
@@ -121,6 +129,14 @@ static void admit(sampler *self, sampled_row item)
 }
 
 /* log := bytes:u64 (hash:varint table:varint size:varint row)* */
+static void log_row(buffer *log, sampled_row item)
+{
+    buffer_append_varint(log, item.hash);
+    buffer_append_varint(log, item.table);
+    buffer_append_varint(log, item.row.len);
+    buffer_append(log, item.row);
+}
+
 void sampler_take(sampler *self, const sort_area *area, buffer *log)
 {
     const size_t bytes_at = log->len;
@@ -140,20 +156,28 @@ void sampler_take(sampler *self, const sort_area *area, buffer *log)
         last_admitted = hash;
         sort_key_parse(&parts, table, item.key);
         parts.row.len = size_min(parts.row.len, ROW_KEPT);
-        admit(self, (sampled_row){hash, table->index, parts.row});
-        buffer_append_varint(log, hash);
-        buffer_append_varint(log, table->index);
-        buffer_append_varint(log, parts.row.len);
-        buffer_append(log, parts.row);
+        const sampled_row admitted = {hash, table->index, parts.row};
+        admit(self, admitted);
+        log_row(log, admitted);
     }
     put_be64(log->ptr + bytes_at, bytes);
     self->bytes += bytes;
     sort_key_free(&parts);
 }
 
-void sampler_replay(sampler *self, slice log)
+void sampler_save(sampler *self, buffer *log)
 {
-    self->bytes += get_be64(log.ptr);
+    buffer_commit(log, put_be64(buffer_reserve(log, sizeof(uint64_t)), self->bytes));
+    for (sample *each = self->samples; each < self->samples + self->sample_count; each++) {
+        trim(each);
+        for (size_t at = 0; at < each->count; at++)
+            log_row(log, each->rows[at]);
+    }
+}
+
+void sampler_replay(sampler *self, slice log, double weight)
+{
+    self->bytes += (uint64_t)((double)get_be64(log.ptr) * weight);
     log = slice_after(log, sizeof(uint64_t));
     sampled_row item;
     uint64_t table;
@@ -161,6 +185,8 @@ void sampler_replay(sampler *self, slice log)
     while (take_varint(&log, &item.hash) && take_varint(&log, &table) && take_varint(&log, &size) &&
            take_slice(&log, size, &item.row)) {
         item.table = table;
+        if (weight > 1) /* the lowest hash of that many records is about that much lower */
+            item.hash = (uint64_t)((double)item.hash / weight);
         admit(self, item);
     }
 }

@@ -17,12 +17,18 @@ typedef struct {
 } sampled_row;
 
 sampler *sampler_open(const job *owner);
+/* For one of the `parts` that will be replayed into another sampler. That of the whole load has at
+ * least `size` rows. */
+sampler *sampler_open_part(const job *owner, size_t size, size_t parts);
 void sampler_close(sampler *self); /* accepts NULL */
 
 /* Offers the records of an area that is not yet sorted, and appends to `log` what sampler_replay
  * needs to do the same without them. Safe from any thread. */
 void sampler_take(sampler *self, const sort_area *area, buffer *log);
-void sampler_replay(sampler *self, slice log);
+/* Appends a log of all that it holds. */
+void sampler_save(sampler *self, buffer *log);
+/* Each record of the log stands for `weight` records, which is 1 or more. */
+void sampler_replay(sampler *self, slice log, double weight);
 
 /* The bytes of all the records offered, their places aside. */
 uint64_t sampler_bytes(const sampler *self);

@@ -4,8 +4,6 @@
 #include "base/warning.h"
 #include "load/sort_key.h"
 
-/* Under HBase's default limit of 10 GiB for a region, even with no compression to help. */
-
 enum { SKEW_ROWS_PER_REGION = 20, SKEW_FACTOR = 3 };
 
 bool partitions_find_live(job *owner, error *err)
@@ -66,8 +64,7 @@ static void settle_splits(job *owner, table_plan *table, sampler *samples)
     }
 }
 
-static void start_partition(job *owner, partition_list *list, table_plan *table, size_t region,
-                            slice start)
+void partitions_add(job *owner, partition_list *list, table_plan *table, size_t region, slice start)
 {
     arena *const memory = &owner->memory;
     list->items = arena_array_grow(memory, list->items, list->count, sizeof *list->items);
@@ -82,7 +79,7 @@ static void start_partition(job *owner, partition_list *list, table_plan *table,
 
 /* Cuts the newest partition, a whole region, into files. Its sampled rows stand for `bytes`. */
 static void cut_region(job *owner, partition_list *list, const sampled_row *rows, size_t count,
-                       double bytes)
+                       double bytes, size_t task_size)
 {
     const partition region = list->items[list->count - 1];
     const size_t file_size =
@@ -93,17 +90,23 @@ static void cut_region(job *owner, partition_list *list, const sampled_row *rows
                 "will be larger than %s; set `regions` to spread the table",
                 region.table->spec->name, size_text((uint64_t)bytes).text, FILES_PER_REGION_MAX,
                 size_text(file_size).text);
-        files = FILES_PER_REGION_MAX;
     }
+    files =
+        size_min(FILES_PER_REGION_MAX, size_max(files, (size_t)(bytes / (double)task_size) + 1));
     for (size_t file = 1; file < files; file++) {
         size_t at = file * count / files;
         if (next_distinct(rows, count, list->items[list->count - 1].rows.start, &at))
-            start_partition(owner, list, region.table, region.region,
-                            arena_copy(&owner->memory, rows[at].row));
+            partitions_add(owner, list, region.table, region.region,
+                           arena_copy(&owner->memory, rows[at].row));
     }
 }
 
 partition_list partitions_cut(job *owner, sampler *samples)
+{
+    return partitions_cut_for_tasks(owner, samples, SIZE_MAX);
+}
+
+partition_list partitions_cut_for_tasks(job *owner, sampler *samples, size_t task_size)
 {
     size_t count = 0;
     const sampled_row *const rows = samples ? sampler_rows(samples, NULL, &count) : NULL;
@@ -115,8 +118,8 @@ partition_list partitions_cut(job *owner, sampler *samples)
         if (samples)
             settle_splits(owner, table, samples);
         for (size_t region = 0; region <= table->split_count; region++) {
-            start_partition(owner, &list, table, region,
-                            region ? table->splits[region - 1] : slice_of("", 0));
+            partitions_add(owner, &list, table, region,
+                           region ? table->splits[region - 1] : slice_of("", 0));
             const size_t first = next;
             while (next < count && rows[next].table == index &&
                    (region == table->split_count ||
@@ -124,7 +127,7 @@ partition_list partitions_cut(job *owner, sampler *samples)
                 next++;
             if (next > first)
                 cut_region(owner, &list, rows + first, next - first,
-                           weight * (double)(next - first));
+                           weight * (double)(next - first), task_size);
         }
     }
     return list;

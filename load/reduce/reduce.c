@@ -14,12 +14,9 @@ typedef struct {
 
 typedef struct {
     job *job;
-    partition_list partitions;
+    reduction *made;        /* its counts are under the job's lock */
     output_target *targets; /* by table */
     reduce_lane *lanes;
-    /* Under the job's lock. */
-    join_counts *synced; /* by table */
-    uint64_t *records;   /* by partition */
 } reduce_step;
 
 static bool reduce_slice(void *context, size_t worker, const key_slice *keys,
@@ -27,7 +24,7 @@ static bool reduce_slice(void *context, size_t worker, const key_slice *keys,
 {
     reduce_step *const step = context;
     const reduce_lane *const lane = &step->lanes[worker];
-    const partition *const part = &step->partitions.items[keys->partition];
+    const partition *const part = &step->made->partitions.items[keys->partition];
     const size_t table = part->table->index;
     join_counts counts = {0};
     output_begin(lane->out, &step->targets[table], keys->ticket);
@@ -35,9 +32,9 @@ static bool reduce_slice(void *context, size_t worker, const key_slice *keys,
         !output_end(lane->out, keys->ends_partition, err))
         return false;
     pthread_mutex_lock(&step->job->lock);
-    step->synced[table].stored += counts.stored;
-    step->synced[table].absent += counts.absent;
-    step->records[keys->partition] += sorted->count;
+    step->made->synced[table].stored += counts.stored;
+    step->made->synced[table].absent += counts.absent;
+    step->made->records[keys->partition] += sorted->count;
     pthread_mutex_unlock(&step->job->lock);
     return true;
 }
@@ -49,11 +46,10 @@ static void show_progress(void *context, double done)
         step->job->options->progress("writing", 0, done);
 }
 
-static bool settle_removals(const reduce_step *step, bool kept, stored_load *loads, error *err)
+bool reduction_settle(const job *owner, const reduction *self, bool kept, error *err)
 {
-    const job *const owner = step->job;
     for (size_t at = 0; at < owner->mapping->table_count; at++) {
-        const join_counts counts = step->synced[at];
+        const join_counts counts = self->synced[at];
         if (kept && counts.absent)
             warning("%s rows of %s are not in the source, but stay: sync deletes none after a bad "
                     "row, which might be one of them",
@@ -63,16 +59,18 @@ static bool settle_removals(const reduce_step *step, bool kept, stored_load *loa
         if (!reload_rules_check_removals(owner, &owner->tables[at], counts.stored, counts.absent,
                                          err))
             return false;
-        loads[at].rows_removed = counts.absent;
+        self->loads[at].rows_removed = counts.absent;
     }
+    partitions_warn_of_skew(&self->partitions, self->records);
     return true;
 }
 
-static bool merge_into_files(reduce_step *step, mapped_source *mapped, error *err)
+static bool merge_into_files(reduce_step *step, mapped_source *mapped, run_set *runs, store *into,
+                             error *err)
 {
     job *const owner = step->job;
     const size_t workers = owner->budget.workers;
-    output *const files = output_open(owner->store);
+    output *const files = output_open(into);
     step->lanes = arena_zeroed(&owner->memory, workers, sizeof *step->lanes);
     for (reduce_lane *lane = step->lanes; lane < step->lanes + workers; lane++) {
         lane->out = output_lane_open(files, owner->budget.output);
@@ -81,12 +79,12 @@ static bool merge_into_files(reduce_step *step, mapped_source *mapped, error *er
     const merge_job merge = {.workers = workers,
                              .area_size = owner->budget.slice,
                              .duplicates = duplicates_combiner(&mapped->judge),
-                             .boundaries = step->partitions.boundaries,
-                             .boundary_count = step->partitions.count - 1,
+                             .boundaries = step->made->partitions.boundaries,
+                             .boundary_count = step->made->partitions.count - 1,
                              .consume = reduce_slice,
                              .progress = show_progress,
                              .context = step};
-    const bool ok = merge_runs(journal_runs(mapped->journal), &merge, err);
+    const bool ok = merge_runs(runs, &merge, err);
     for (reduce_lane *lane = step->lanes; lane < step->lanes + workers; lane++) {
         change_writer_close(lane->changes);
         output_lane_close(lane->out);
@@ -95,23 +93,33 @@ static bool merge_into_files(reduce_step *step, mapped_source *mapped, error *er
     return ok;
 }
 
-bool reduce_to_files(job *owner, mapped_source *mapped, stored_load *loads, error *err)
+reduction reduction_start(job *owner, partition_list partitions)
+{
+    const size_t count = owner->mapping->table_count;
+    arena *const memory = &owner->memory;
+    const reduction self = {partitions, arena_zeroed(memory, count, sizeof *self.loads),
+                            arena_zeroed(memory, count, sizeof *self.synced),
+                            arena_zeroed(memory, partitions.count, sizeof *self.records)};
+    for (size_t at = 0; at < count; at++) {
+        self.loads[at].number = owner->store ? store_next_load(owner->store) : 1;
+        self.loads[at].timestamp = owner->result->timestamp;
+    }
+    return self;
+}
+
+bool reduce_to_files(job *owner, mapped_source *mapped, run_set *runs, store *into, reduction *made,
+                     error *err)
 {
     const double started = clock_seconds();
     const size_t table_count = owner->mapping->table_count;
-    reduce_step step = {.job = owner, .partitions = partitions_cut(owner, mapped->samples)};
+    reduce_step step = {.job = owner, .made = made};
     step.targets = arena_zeroed(&owner->memory, table_count, sizeof *step.targets);
-    step.synced = arena_zeroed(&owner->memory, table_count, sizeof *step.synced);
-    step.records = arena_zeroed(&owner->memory, step.partitions.count, sizeof *step.records);
     for (size_t at = 0; at < table_count; at++) {
         const mapping_table *const table = &owner->mapping->tables[at];
         step.targets[at] =
-            (output_target){table->name, table->families, table->family_count, &loads[at]};
+            (output_target){table->name, table->families, table->family_count, &made->loads[at]};
     }
-    const bool ok = merge_into_files(&step, mapped, err) &&
-                    settle_removals(&step, mapped->had_bad_rows, loads, err);
-    if (ok)
-        partitions_warn_of_skew(&step.partitions, step.records);
+    const bool ok = merge_into_files(&step, mapped, runs, into, err);
     owner->result->reduce_seconds = clock_seconds() - started;
     return ok;
 }

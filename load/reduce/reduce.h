@@ -3,8 +3,22 @@
 #define LOAD_REDUCE_REDUCE_H
 
 #include "load/map/map.h"
+#include "load/reduce/join.h"
 
-/* `loads` has one for each table, with its number and timestamp set. Lists their files. */
-bool reduce_to_files(job *owner, mapped_source *mapped, stored_load *loads, error *err);
+/* What the step makes of some partitions. It lives in the job's arena. */
+typedef struct {
+    partition_list partitions;
+    stored_load *loads;  /* by table */
+    join_counts *synced; /* by table */
+    uint64_t *records;   /* by partition */
+} reduction;
+
+reduction reduction_start(job *owner, partition_list partitions);
+/* Writes the files in `into`, and lists them in the loads. */
+bool reduce_to_files(job *owner, mapped_source *mapped, run_set *runs, store *into, reduction *made,
+                     error *err);
+/* Judges what takes all the job's partitions to see: the rows that sync removes, unless they were
+ * `kept` for a bad row's sake, and skew. */
+bool reduction_settle(const job *owner, const reduction *self, bool kept, error *err);
 
 #endif

@@ -303,25 +303,44 @@ static const char *name_file(store *self, const char *table, const stored_load *
     return arena_format(&self->contents.memory, "%08" PRIx32 "%.24s", (uint32_t)index, hash.text);
 }
 
+/* Names the file and makes its folders. Gives its path, to free; or NULL. */
+static char *place_file(store *self, const char *table, const stored_load *load, const char *family,
+                        size_t index, stored_file *stored, error *err)
+{
+    enum { FOLDERS_ABOVE_FILE = 5 }; /* family, load, table, namespace and the store's own */
+    stored->family = arena_string(&self->contents.memory, slice_from_string(family));
+    stored->name = name_file(self, table, load, family, index);
+    char *const path = store_file_path(self, table, load->number, stored);
+    if (!folder_make(parent_of(self, path), err)) {
+        free(path);
+        return NULL;
+    }
+    const char *folder = path;
+    for (int level = 0; level < FOLDERS_ABOVE_FILE; level++) {
+        folder = parent_of(self, folder);
+        remember(self, &self->unsynced, folder);
+    }
+    return path;
+}
+
 hfile_writer *store_start_file(store *self, const char *table, const stored_load *load,
                                const family_settings *family, size_t index, stored_file *stored,
                                error *err)
 {
-    enum { FOLDERS_ABOVE_FILE = 5 }; /* family, load, table, namespace and the store's own */
-    stored->family = arena_string(&self->contents.memory, slice_from_string(family->name));
-    stored->name = name_file(self, table, load, family->name, index);
-    char *const path = store_file_path(self, table, load->number, stored);
-    hfile_writer *writer = NULL;
-    if (folder_make(parent_of(self, path), err)) {
-        const char *folder = path;
-        for (int level = 0; level < FOLDERS_ABOVE_FILE; level++) {
-            folder = parent_of(self, folder);
-            remember(self, &self->unsynced, folder);
-        }
-        writer = hfile_writer_open(path, family, load->timestamp, err);
-    }
+    char *const path = place_file(self, table, load, family->name, index, stored, err);
+    hfile_writer *const writer =
+        path ? hfile_writer_open(path, family, load->timestamp, err) : NULL;
     free(path);
     return writer;
+}
+
+bool store_adopt_file(store *self, const char *table, const stored_load *load, size_t index,
+                      const char *from, stored_file *stored, error *err)
+{
+    char *const path = place_file(self, table, load, stored->family, index, stored, err);
+    const bool ok = path && file_rename(from, path, err);
+    free(path);
+    return ok;
 }
 
 static uint64_t highest_load(const manifest *contents)

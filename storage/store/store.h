@@ -40,6 +40,10 @@ char *store_work_path(const store *self);
 hfile_writer *store_start_file(store *self, const char *table, const stored_load *load,
                                const family_settings *family, size_t index, stored_file *stored,
                                error *err);
+/* Likewise, but moves in the finished file at `from`, which is of the family that `stored` names.
+ */
+bool store_adopt_file(store *self, const char *table, const stored_load *load, size_t index,
+                      const char *from, stored_file *stored, error *err);
 
 /* Syncs the new folders, then replaces the manifest with the next generation. May be repeated. */
 bool store_commit(store *self, error *err);

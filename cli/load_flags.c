@@ -1,0 +1,47 @@
+#include "cli/load_flags.h"
+
+#include "cli/progress_line.h"
+
+const flag load_flags[] = {
+    {"--store", "DIR", "the store; made if it is absent"},
+    {"--mode", "upsert|sync", "how to load into a table that has data"},
+    {"--timestamp", "MS", "the cells' timestamp (default: now)"},
+    {"--max-rejects", "N", "set up to N bad rows aside (default: 0)"},
+    {"--rejects", "FILE", "where they go (default: beside the store)"},
+    {"--resume", NULL, "reuse the sorted runs of a load that crashed"},
+    {"--allow-deletes", NULL, "let sync remove over 20% of a table"},
+    {"--file-size", "SIZE", "cut a region's file at this much data (default: 6G)"},
+    {"--no-disk-check", NULL, "start even if the disk seems too small"},
+    {"--verbose", NULL, "print the summary even without a terminal"},
+    {0},
+};
+
+bool load_options_from_flags(const invocation *call, load_options *options,
+                             gateway_options *gateway, error *err)
+{
+    static const char *const modes[] = {"upsert", "sync", NULL};
+    *options = (load_options){.store = flag_text(call, "--store"),
+                              .has_timestamp = flag_text(call, "--timestamp"),
+                              .rejects = flag_text(call, "--rejects"),
+                              .resume = flag_text(call, "--resume"),
+                              .allow_deletes = flag_text(call, "--allow-deletes"),
+                              .skip_disk_check = flag_text(call, "--no-disk-check"),
+                              .progress = progress_line()};
+    if (!options->store || !options->store[0])
+        return error_set(err, ERROR_USAGE, "load needs --store DIR, the folder for its HFiles");
+    size_t mode = 0;
+    uint64_t timestamp = 0;
+    if (!resources_from_flags(call, &options->resources, err) ||
+        !flag_choice(call, "--mode", modes, &mode, err) ||
+        !flag_number(call, "--timestamp", 0, INT64_MAX - 1, &timestamp, err) ||
+        !flag_number(call, "--max-rejects", 0, INT64_MAX, &options->max_rejects, err) ||
+        !flag_size(call, "--file-size", &options->file_size, err) ||
+        !gateway_from_flags(call, gateway, err))
+        return false;
+    options->find_regions = gateway->rest.url ? live_regions_find : NULL;
+    options->region_context = gateway;
+    if (flag_text(call, "--mode"))
+        options->mode = mode ? MODE_SYNC : MODE_UPSERT;
+    options->timestamp = (int64_t)timestamp;
+    return true;
+}
