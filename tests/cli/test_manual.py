@@ -27,7 +27,7 @@ def test_a_week_of_the_nightly_script(hbload):
         return run_night(hbload.folder, f"2024-03-{day:02}", rows)
 
     def stored():
-        rows = sorted(hbload.rows("shop:orders"), key=lambda row: row["id"])
+        rows = sorted(hbload.rows("orders"), key=lambda row: row["id"])
         return [",".join(map(str, row.values())) for row in rows]
 
     rows = [f"{n},c{n},{n}.50" for n in range(1, 61)]

@@ -6,8 +6,9 @@ from support.manual import ON_PATH, run_night
 
 def test_the_script_fills_hbase_and_mails_nothing(hbase, hbload):
     needs("rest")
+    # Made here, which spares --create a start of the shell.
+    table = hbase.create({"d": {"COMPRESSION": "GZ"}}, name="orders")
     env = {"GATEWAY": hbase.rest, "PATH": f"{hbase.launcher.parent}:{ON_PATH['PATH']}"}
     assert run_night(hbload.folder, "2024-03-10", ["1,ada,9.99", "2,lin,5"], **env) == (0, "")
-    table = hbase.table("shop:orders")
-    assert len(table.scan()) == 4 and table.scan() == hbload.cells("shop:orders")
+    assert len(table.scan()) == 4 and table.scan() == hbload.cells("orders")
     table.drop()
