@@ -45,4 +45,9 @@ typedef struct {
     const char *default_table;  /* the mapping entry's name without its namespace */
 } source_options;
 
+static inline size_t source_max_record(const source_options *options)
+{
+    return options->max_record ? options->max_record : DEFAULT_MAX_RECORD;
+}
+
 #endif

@@ -20,8 +20,7 @@ csv_part *csv_part_open(input *from, const source_options *options, size_t chunk
     csv_part *const self = memory_zeroed(1, sizeof *self);
     self->from = from;
     self->chunk_size = chunk_size;
-    self->max_record =
-        options->max_record ? size_min(options->max_record, RECORD_LIMIT) : DEFAULT_MAX_RECORD;
+    self->max_record = size_min(source_max_record(options), RECORD_LIMIT);
     pthread_mutex_init(&self->tickets, NULL);
     turnstile_init(&self->turns);
     if (!csv_layout_read(&self->layout, from, options, said, err) ||

@@ -134,8 +134,7 @@ static bool fill_batch(db_reader *self, error *err)
     database *const shared = self->source;
     const db_task *const task = self->scan;
     const db_relation *const relation = &shared->plan.relations[task->relation];
-    const size_t stated = relation->options->max_record;
-    const size_t row_limit = stated ? stated : DEFAULT_MAX_RECORD;
+    const size_t row_limit = source_max_record(relation->options);
     row_batch *const batch = &self->batch;
     row_batch_start(batch, task->relation, &relation->schema);
     const value *const keys =

@@ -291,7 +291,7 @@ static bool join_rest(oracle_evaluator *self, value *out, error *err)
         buffer_append(&joined, text);
         all_null &= out->form == VALUE_NULL;
         all_bytes &= out->form == VALUE_NULL || out->form == VALUE_BYTES;
-        if (joined.len > oracle_max_record(self->options) || !sql_take_symbol(self->lexer, '|') ||
+        if (joined.len > source_max_record(self->options) || !sql_take_symbol(self->lexer, '|') ||
             !(ok = read_term(self, out, err)))
             break;
     }

@@ -47,9 +47,4 @@ void oracle_evaluator_free(oracle_evaluator *self);
 const time_pattern *oracle_compile_mask(slice text, arena *memory, error *err);
 bool oracle_hex_to_bytes(slice text, arena *memory, value *out, error *err);
 
-static inline size_t oracle_max_record(const source_options *options)
-{
-    return options->max_record ? options->max_record : DEFAULT_MAX_RECORD;
-}
-
 #endif

@@ -14,7 +14,7 @@ enum { TRIM_LEFT = 1, TRIM_RIGHT = 2 };
 
 bool oracle_make_text(oracle_evaluator *self, slice text, value *out, error *err)
 {
-    const size_t limit = oracle_max_record(self->options);
+    const size_t limit = source_max_record(self->options);
     self->bytes_made += text.len;
     if (text.len > limit || self->bytes_made / COPIES_MAX > limit) {
         error_record(err, ERROR_DATA, "the value grows past %s", size_text(limit).text);
@@ -338,7 +338,7 @@ static bool replace(const oracle_call *call, value *out, error *err)
         return false;
     buffer result = {0};
     const uint8_t *found;
-    while (sought.len && result.len <= oracle_max_record(call->evaluator->options) &&
+    while (sought.len && result.len <= source_max_record(call->evaluator->options) &&
            (found = memmem(text.ptr, text.len, sought.ptr, sought.len))) {
         buffer_append(&result, slice_of(text.ptr, (size_t)(found - text.ptr)));
         buffer_append(&result, instead);

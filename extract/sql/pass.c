@@ -31,11 +31,10 @@ bool sql_pass_init(sql_pass *self, const sql_dialect *dialect, const source_requ
     session->dialect = dialect;
     session->options = options;
     open_dialect(session);
-    /* A value's length must fit its 32 bits, even after recoding. */
-    const size_t max_record = options->max_record ? options->max_record : DEFAULT_MAX_RECORD;
     self->batch_size = size_max(size_min(request->reader_memory / 4, WINDOW_SIZE), 1);
+    /* A value's length must fit its 32 bits, even after recoding. */
     sql_lexer_init(&session->lexer, dialect->vendor, self->batch_size,
-                   size_min(max_record, 1024 * MIB));
+                   size_min(source_max_record(options), 1024 * MIB));
     self->parts = parts;
     self->insert = (sql_insert){.session = session, .relations = &self->relations};
     self->copy = (sql_copy){.session = session, .relations = &self->relations};

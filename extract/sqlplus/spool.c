@@ -74,7 +74,7 @@ static bool at_line(const spool *self, uint64_t number, error *err)
 
 static bool read_line(spool *self, spool_line *line, error *err)
 {
-    const size_t limit = self->options.max_record ? self->options.max_record : DEFAULT_MAX_RECORD;
+    const size_t limit = source_max_record(&self->options);
     line->raw.len = 0;
     for (const uint8_t *end = NULL; !end;) {
         slice ahead;

@@ -202,7 +202,7 @@ static bool open_data(loader_job *self, error *err)
     record_reader *const records = &self->records;
     *records = (record_reader){.control = control,
                                .format = &control->files[self->part],
-                               .max_record = oracle_max_record(maker->options)};
+                               .max_record = source_max_record(maker->options)};
     maker->data_path = loader_job_path(self, self->part);
     if (maker->data_path == maker->control_path && self->control_input) {
         records->in = self->control_input;

@@ -147,7 +147,7 @@ static bool read_lob(row_maker *self, const loader_clause *clause, const loader_
                      arena *memory, value *out, error *err)
 {
     const slice name = slice_trim(field->from_name ? clause->texts[field->from] : field->constant);
-    const size_t limit = oracle_max_record(self->options);
+    const size_t limit = source_max_record(self->options);
     if (!name.len)
         return true;
     self->lob.len = 0;
