@@ -231,6 +231,9 @@ static bool read_named(oracle_evaluator *self, value *out, error *err)
     } else if (lexer->kind != SQL_STRING) {
         if (read_constant(name, out))
             return true;
+        const buffer *const variable = self->block ? sql_block_variable(self->block, name) : NULL;
+        if (variable)
+            return oracle_make_text(self, buffer_slice(variable), out, err);
     } else if (slice_is_caseless(name, "date") || slice_is_caseless(name, "timestamp")) {
         return read_string(self, out, err) &&
                value_read_time(value_slice(out), NULL, self->options->year_pivot, self->memory, out,

@@ -7,8 +7,7 @@
 #include "base/source_options.h"
 #include "base/time/pattern.h"
 #include "base/value/value.h"
-#include "extract/sql/lexer.h"
-#include "extract/sql/text.h"
+#include "extract/sql/block.h"
 
 enum { ORACLE_MASKS_KEPT = 16 };
 
@@ -23,6 +22,7 @@ typedef struct {
     /* Gives the value of :name; false if there is none. May be NULL. */
     bool (*bind)(void *context, slice name, value *out);
     void *bind_context;
+    const sql_block *block; /* whose variables a bare name may mean; may be NULL */
 
     /* What ALTER SESSION and DEFINE have said. */
     const time_pattern *formats[NLS_FORMAT_COUNT];

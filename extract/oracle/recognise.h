@@ -6,8 +6,6 @@
 
 /* Any SQL script that no other driver has claimed. */
 bool oracle_script_recognise(const source_probe *probe);
-/* Whether it holds something that only Oracle's tools write. */
-bool oracle_script_is_certain(slice head);
 
 /* The next word of a SQL*Plus command, up to a blank, "=" or ";". */
 slice sqlplus_take_word(slice *line);

@@ -10,6 +10,7 @@
 #include "base/warning.h"
 #include "extract/oracle/expression.h"
 #include "extract/oracle/recognise.h"
+#include "extract/sql/recognise.h"
 
 enum { VARIABLES_MAX = 1000 };
 
@@ -69,6 +70,7 @@ static bool read_value(sql_session *session, const sql_column *column, arena *me
     self->evaluator.lexer = &session->lexer;
     self->evaluator.options = session->options;
     self->evaluator.memory = memory;
+    self->evaluator.block = &session->block;
     if (!oracle_evaluate(&self->evaluator, out, err) ||
         (out->form == VALUE_TEXT && !convert_implicitly(session, column->declared, out, err)))
         return false;
@@ -203,7 +205,7 @@ static const sql_dialect oracle_dialect = {
 static void *open_script(const source_request *request, source_probe *probe, error *err)
 {
     static atomic_flag warned = ATOMIC_FLAG_INIT;
-    if (!request->relations->format && !oracle_script_is_certain(probe->head) &&
+    if (!request->relations->format && !sql_shows_vendor(probe->head, SQL_ORACLE) &&
         !atomic_flag_test_and_set(&warned))
         warning(
             "%s does not say whose SQL it is, so it is read as Oracle's, where '' is NULL; under "

@@ -36,7 +36,7 @@ static bool is_sqlplus_command(slice head)
     return !sql_is_verb(word) || sql_word_in(word, "set start execute show change copy load");
 }
 
-static bool is_command(sql_vendor vendor, slice head)
+bool sql_is_command(sql_vendor vendor, slice head)
 {
     const slice word = sql_first_word(head);
     if (vendor == SQL_ORACLE)
@@ -90,7 +90,7 @@ bool sql_read_command(sql_session *session, bool *taken, error *err)
     sql_window *const window = &lexer->window;
     slice line;
     size_t size;
-    *taken = is_command(lexer->vendor, sql_window_peek(window, WORD_MAX)) &&
+    *taken = sql_is_command(lexer->vendor, sql_window_peek(window, WORD_MAX)) &&
              sql_window_peek_line(window, &line, &size);
     if (!*taken)
         return true;
@@ -106,32 +106,4 @@ bool sql_read_command(sql_session *session, bool *taken, error *err)
         return true;
     }
     return !session->dialect->command || session->dialect->command(session, line, err);
-}
-
-static bool starts_as_script(slice head)
-{
-    take_caseless(&head, "\xef\xbb\xbf");
-    skip_spaces(&head);
-    const slice word = sql_first_word(head);
-    if (sql_is_verb(word))
-        return ascii_is_space(slice_first(slice_after(head, word.len))) ||
-               slice_first(slice_after(head, word.len)) == ';';
-    return take_caseless(&head, "--") || take_caseless(&head, "/*") || take_byte(&head, '#') ||
-           is_command(SQL_MYSQL, head.len ? head : slice_from_string(" "));
-}
-
-bool sql_looks_like_script(slice head, const char *const *marks)
-{
-    if (!starts_as_script(head))
-        return false;
-    take_caseless(&head, "\xef\xbb\xbf");
-    while (marks && head.len) {
-        for (const char *const *mark = marks; *mark; mark++) {
-            if (take_caseless(&head, *mark))
-                return true;
-        }
-        const uint8_t *const end = memchr(head.ptr, '\n', head.len);
-        head = slice_after(head, end ? (size_t)(end - head.ptr) + 1 : head.len);
-    }
-    return !marks;
 }

@@ -9,6 +9,23 @@
 
 typedef struct sql_dialect sql_dialect;
 
+enum { SQL_VARIABLES_MAX = 8 };
+
+typedef struct {
+    buffer name;
+    buffer text;
+    bool is_known;
+} sql_variable;
+
+/* The PL/SQL block that the script is in, if any: see block.h. */
+typedef struct {
+    uint64_t line;
+    size_t depth; /* BEGINs without their END */
+    bool is_declaring;
+    sql_variable variables[SQL_VARIABLES_MAX];
+    size_t variable_count;
+} sql_block;
+
 /* What a dialect's hooks see of the script. Hooks never run at the same time. */
 typedef struct {
     const sql_dialect *dialect;
@@ -16,6 +33,7 @@ typedef struct {
     sql_lexer lexer;
     sql_tables tables;
     sql_text text;
+    sql_block block;
     const source_options *options; /* of the relation whose row is being read; else the first's */
     arena statement;               /* emptied before each statement */
     bool one_table_per_file;       /* so a file can be left at its first unwanted row */

@@ -94,9 +94,25 @@ sql_parts *sql_files_open(const char *const *paths, size_t count, input *first)
     return &self->parts;
 }
 
+static bool is_schema_file(const char *path)
+{
+    const char *const slash = strrchr(path, '/');
+    return strcasestr(slash ? slash : path, "schema") != NULL;
+}
+
+/* shop-data.sql sorts before shop-schema.sql, but needs its DDL. */
 sql_parts *sql_files_of_probe(source_probe *probe)
 {
-    input *const first = probe->first;
-    probe->first = NULL;
-    return sql_files_open(probe->paths, probe->path_count, first);
+    const char **const paths = memory_zeroed(probe->path_count + 1, sizeof *paths);
+    size_t count = 0;
+    for (int is_schema = 1; is_schema >= 0; is_schema--)
+        for (size_t at = 0; at < probe->path_count; at++)
+            if (is_schema_file(probe->paths[at]) == is_schema)
+                paths[count++] = probe->paths[at];
+    const bool keeps_first = paths[0] == probe->paths[0];
+    sql_parts *const parts = sql_files_open(paths, count, keeps_first ? probe->first : NULL);
+    if (keeps_first)
+        probe->first = NULL;
+    free(paths);
+    return parts;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "extract/sql/block.h"
 #include "extract/sql/statements.h"
 
 #define WINDOW_SIZE (256 * KIB)
@@ -49,6 +50,7 @@ void sql_pass_free(sql_pass *self)
     close_dialect(session);
     sql_lexer_free(&session->lexer);
     sql_text_free(&session->text);
+    sql_block_free(&session->block);
     arena_free(&session->tables.memory);
     arena_free(&session->statement);
     sql_relations_free(&self->relations);
@@ -128,7 +130,8 @@ static bool read_statement(sql_pass *self, error *err)
     sql_lexer *const lexer = &session->lexer;
     if (!sql_seek_statement(lexer, pass_comment_on, session)) {
         self->in_part = false;
-        return !session->dialect->end_of_file || session->dialect->end_of_file(session, err);
+        return sql_block_check_end(session, err) &&
+               (!session->dialect->end_of_file || session->dialect->end_of_file(session, err));
     }
     bool taken;
     if (!sql_insert_repeat(&self->insert, &taken, err))
@@ -137,7 +140,7 @@ static bool read_statement(sql_pass *self, error *err)
         return true;
     self->insert.head.len = 0;
     arena_reset(&session->statement);
-    if (!sql_read_command(session, &taken, err))
+    if (!sql_in_block(session) && !sql_read_command(session, &taken, err))
         return false;
     if (taken)
         return true;

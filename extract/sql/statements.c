@@ -1,83 +1,10 @@
 #include "extract/sql/statements.h"
 
 #include "base/ascii.h"
+#include "extract/sql/block.h"
+#include "extract/sql/changes.h"
 #include "extract/sql/ddl.h"
 #include "extract/sql/insert.h"
-#include "extract/sql/names.h"
-
-/* At UPDATE, DELETE or TRUNCATE. Before a table's first row, they change nothing. */
-static bool check_change(sql_session *session, const sql_relations *relations, error *err)
-{
-    sql_lexer *const lexer = &session->lexer;
-    const uint64_t line = lexer->line;
-    const char *const verb = sql_is(lexer, "update")   ? "UPDATE"
-                             : sql_is(lexer, "delete") ? "DELETE"
-                                                       : "TRUNCATE";
-    sql_advance(lexer);
-    do {
-        while (sql_take_any(lexer, "low_priority quick ignore from table only")) {
-        }
-        sql_name name;
-        if (lexer->kind != SQL_WORD && lexer->kind != SQL_NAME)
-            return true;
-        if (!sql_take_name(session, &name, err))
-            return false;
-        if (!sql_relations_allow_change(relations, sql_tables_find(&session->tables, name), verb,
-                                        err)) {
-            lexer->line = line;
-            return false;
-        }
-    } while (sql_take_symbol(lexer, ','));
-    return true;
-}
-
-/* At the first word of a statement whose rows cannot be read, and that names its table after INTO.
- */
-static bool check_unread_rows(sql_session *session, const sql_relations *relations,
-                              const char *statement, error *err)
-{
-    sql_lexer *const lexer = &session->lexer;
-    const uint64_t line = lexer->line;
-    while (!sql_at_end(lexer) && !sql_take(lexer, "into"))
-        sql_skip_to_word(lexer);
-    sql_take(lexer, "table");
-    sql_table *table;
-    if (sql_at_end(lexer))
-        return true;
-    if (!sql_take_filled_table(session, &table, err))
-        return false;
-    if (sql_relations_allow_unread_rows(relations, session, table, statement, err))
-        return true;
-    lexer->line = line;
-    return false;
-}
-
-static bool ends_block(const sql_lexer *lexer, bool to_slash)
-{
-    return lexer->kind == SQL_EOF ||
-           (lexer->kind == SQL_END && (!to_slash || lexer->text.ptr[0] == '/'));
-}
-
-/* WITH, and PL/SQL that runs at once: whether its statements run, and how often, is not known. */
-static bool check_block(sql_session *session, const sql_relations *relations, bool to_slash,
-                        error *err)
-{
-    sql_lexer *const lexer = &session->lexer;
-    const char *const statement = to_slash ? "a PL/SQL block" : "WITH";
-    bool ok = true;
-    while (ok && !ends_block(lexer, to_slash)) {
-        arena_reset(&session->statement);
-        if (sql_is_any(lexer, "insert merge"))
-            ok = check_unread_rows(session, relations, statement, err);
-        else if (sql_is_any(lexer, "update delete"))
-            ok = check_change(session, relations, err);
-        else
-            sql_resume(lexer);
-    }
-    if (to_slash)
-        lexer->kind = SQL_END;
-    return ok;
-}
 
 /* Stored PL/SQL may be wrapped, or be Java, so it is passed by lines and not by tokens. */
 static bool skip_stored_block(sql_lexer *lexer, uint64_t first_line, error *err)
@@ -161,15 +88,12 @@ static bool interpret(sql_session *session, const sql_relations *relations, erro
     if (sql_take(lexer, "drop"))
         return !sql_take(lexer, "table") || sql_drop_tables(session, relations, err);
     if (sql_is_any(lexer, "update delete truncate"))
-        return check_change(session, relations, err);
+        return sql_check_change(session, relations, err);
     if (sql_is_any(lexer, "merge load"))
-        return check_unread_rows(session, relations, sql_is(lexer, "load") ? "LOAD DATA" : "MERGE",
-                                 err);
+        return sql_check_unread_rows(session, relations,
+                                     sql_is(lexer, "load") ? "LOAD DATA" : "MERGE", err);
     if (sql_is(lexer, "with"))
-        return check_block(session, relations, false, err);
-    if (lexer->vendor == SQL_ORACLE &&
-        (sql_is_any(lexer, "begin declare") || sql_is_symbol(lexer, '<')))
-        return check_block(session, relations, true, err);
+        return sql_check_changes_within(session, relations, false, err);
     if (sql_is_any(lexer, "rollback abort"))
         return sql_relations_allow_change(relations, session->tables.latest, "ROLLBACK", err);
     /* Scripts written by hand often end with a COMMIT, and perhaps an EXIT, but no ";". */
@@ -183,11 +107,13 @@ static bool interpret(sql_session *session, const sql_relations *relations, erro
 bool sql_read_statement(sql_session *session, const sql_relations *relations, error *err)
 {
     sql_lexer *const lexer = &session->lexer;
-    if (lexer->kind == SQL_END)
+    bool handled = false;
+    if (lexer->vendor == SQL_ORACLE && !sql_read_block_statement(session, relations, &handled, err))
+        return false;
+    if (handled || lexer->kind == SQL_END)
         return true;
     if (lexer->vendor != SQL_ORACLE && (lexer->kind != SQL_WORD || !sql_is_verb(lexer->text)))
         return sql_unexpected(lexer, "a SQL statement", err);
-    bool handled = false;
     if (session->dialect->statement && !session->dialect->statement(session, &handled, err))
         return false;
     return (handled || interpret(session, relations, err)) && sql_skip_statement(lexer, err);

@@ -9,10 +9,8 @@ bool sql_read_command(sql_session *session, bool *taken, error *err);
 /* From a statement's first token to its end. */
 bool sql_read_statement(sql_session *session, const sql_relations *relations, error *err);
 
-/* For a driver's `recognise`: whether the file starts as SQL does and, if `marks` is not NULL, has
- * a line that starts with one of them, in any letter case. The list ends with NULL. */
-bool sql_looks_like_script(slice head, const char *const *marks);
-
+/* Whether the line at `head`, which is not empty, is for that vendor's client. */
+bool sql_is_command(sql_vendor vendor, slice head);
 /* Whether SQL statements, in any of the dialects, can start with this word. */
 bool sql_is_verb(slice word);
 /* The letters, digits and underscores at the start of `text`. */

@@ -160,3 +160,38 @@ def test_one_statement_far_larger_than_memory_streams(hbload):
     assert process.returncode == 0
     assert peak_kib < 64 * 1024
     assert int(hbload.run("scan", "store", "t", "--count").stdout) == megabytes * 256 + 1
+
+
+@pytest.mark.parametrize(
+    ("script", "note"),
+    [
+        ("create table t (id serial, note text);\ninsert into t values (1, '');", ""),
+        ("\\c shop\ninsert into t (id, note) values (1, '');", ""),
+        ("BEGIN;\ninsert into t (id, note) values (1, ''::text);\nCOMMIT;", ""),
+        ("USE shop;\ninsert into t (id, note) values (1, 'a\\nb');", "a\nb"),
+        ("insert into t (id, `note`) values (1, '');", ""),
+        ("# it's\ninsert into t (id, note) values (1, 'it\\'s');", "it's"),
+        (
+            "/* ` */ create table t (id number(3), serial int, note clob);\n"
+            "insert into t values (1, 2, '');",
+            None,
+        ),
+        ("insert into t (id, note, b) values (1, '::`\\', q'[']');", "::`\\"),
+    ],
+)
+def test_a_script_written_by_hand_shows_its_vendor(hbload, script, note):
+    hbload.write("t.sql", script.encode())
+    first = hbload.run("init", "t.sql")
+    assert first.stderr == ""
+    hbload.write("m.yaml", first.stdout)
+    (name,) = hbload.load("m.yaml")["tables"]
+    (row,) = hbload.rows(name)
+    assert row.get("note", row.get("NOTE")) == note
+
+
+def test_a_schema_file_is_read_before_its_data(hbload):
+    hbload.write("shop-data.sql", "INSERT INTO `t` VALUES (1, '2024-03-05');")
+    hbload.write("shop-schema.sql", "CREATE TABLE `t` (id int PRIMARY KEY, born date);")
+    hbload.write("m.yaml", hbload.run("init", "shop-*.sql").stdout)
+    hbload.load("m.yaml")
+    assert hbload.rows("t") == [{"id": 1, "born": "2024-03-05"}]

@@ -7,8 +7,8 @@
 #include "extract/mysql/dump/settings.h"
 #include "extract/mysql/dump/values.h"
 #include "extract/probe.h"
+#include "extract/sql/recognise.h"
 #include "extract/sql/script.h"
-#include "extract/sql/statements.h"
 
 /* In the order in which they are read. A view's file drops the table that stood in for it. */
 typedef enum { FILE_TABLE, FILE_VIEW, FILE_ROWS, FILE_OTHER } file_role;
@@ -94,7 +94,7 @@ static bool recognise(const source_probe *probe)
         NULL,
     };
     return probe->is_folder ? is_mydumper_folder(probe->paths[0])
-                            : sql_looks_like_script(probe->head, marks);
+                            : sql_looks_like_script(probe->head, SQL_MYSQL, marks);
 }
 
 static bool check_finished(const char *folder, arena *memory, error *err)

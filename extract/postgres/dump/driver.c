@@ -1,7 +1,7 @@
 #include "extract/postgres/dump/archive.h"
 #include "extract/postgres/dump/dialect.h"
+#include "extract/sql/recognise.h"
 #include "extract/sql/script.h"
-#include "extract/sql/statements.h"
 
 static bool recognise(const source_probe *probe)
 {
@@ -18,7 +18,7 @@ static bool recognise(const source_probe *probe)
         "COPY public.",
         NULL,
     };
-    return archive_recognise(probe) || sql_looks_like_script(probe->head, marks);
+    return archive_recognise(probe) || sql_looks_like_script(probe->head, SQL_POSTGRES, marks);
 }
 
 static sql_parts *open_parts(source_probe *probe, error *err)
