@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/ascii.h"
@@ -196,7 +197,13 @@ static bool make_draft(const invocation *call, draft *self, file *pipe_copy, err
         return false;
     for (size_t at = 0; at < self->table_count; at++)
         settle_table(&self->tables[at], &self->memory);
-    return compile_draft(self, packs, err);
+    if (compile_draft(self, packs, err))
+        return true;
+    const char *const fault = strstr(err->text, ": key: ");
+    if (fault && flag_text(call, "--key"))
+        snprintf(err->text, sizeof err->text, "--%s",
+                 arena_string(&self->memory, slice_from_string(fault + 2)));
+    return false;
 }
 
 static bool run_init(const invocation *call, error *err)

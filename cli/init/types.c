@@ -132,7 +132,7 @@ static const char *clock_pattern(slice rest, arena *memory)
                         has_fraction ? ".%f" : "", rest.len ? " %p" : "");
 }
 
-/* Dates such as 31/01/2024, where some value must show whether the day or the month is first. */
+/* Dates such as 31/01/2024, where some value must show which part is which. */
 static void try_day_and_month(const draft_table *table, draft_column *column, slice first,
                               value_type type, arena *memory)
 {
@@ -146,19 +146,23 @@ static void try_day_and_month(const draft_table *table, draft_column *column, sl
     if (!clock || (year_digits != 2 && year_digits != 4))
         return;
     const char year = year_digits == 2 ? 'y' : 'Y';
-    const char *const by_day = arena_format(memory, "%%d%c%%m%c%%%c%s", gap, gap, year, clock);
-    const char *const by_month = arena_format(memory, "%%m%c%%d%c%%%c%s", gap, gap, year, clock);
-    draft_column day_first = *column;
-    draft_column month_first = *column;
-    const bool day_fits = try_type(table, &day_first, type, by_day);
-    const bool month_fits = try_type(table, &month_first, type, by_month);
-    if (day_fits != month_fits && year_digits == 4)
-        *column = day_fits ? day_first : month_first;
-    else if (day_fits || month_fits)
+    const char *const orders[] = {
+        arena_format(memory, "%%d%c%%m%c%%%c%s", gap, gap, year, clock),
+        arena_format(memory, "%%m%c%%d%c%%%c%s", gap, gap, year, clock),
+        arena_format(memory, "%%y%c%%m%c%%d%s", gap, gap, clock),
+    };
+    draft_column fitting[COUNT_OF(orders)];
+    size_t count = 0;
+    for (size_t at = 0; at < (year_digits == 2 ? 3 : 2); at++) {
+        fitting[count] = *column;
+        count += try_type(table, &fitting[count], type, orders[at]);
+    }
+    if (count == 1)
+        *column = *fitting;
+    else if (count)
         column->remark = arena_format(
             memory, "dates, but in which order? Write {type: %s, format: '%s'}, or '%s'",
-            type_name(type).text, day_fits ? by_day : by_month,
-            day_fits && month_fits ? by_month : "%y/%m/%d");
+            type_name(type).text, fitting[0].format, fitting[1].format);
 }
 
 static void try_time(const draft_table *table, draft_column *column, const traits *seen,

@@ -9,6 +9,9 @@
 #include "transform/expr/expr.h"
 #include "transform/mapping/traps.h"
 
+/* YAML wants a "?" before a key of over 1,024 characters, which may be escapes of six each. */
+enum { IMPLICIT_KEY_MAX = 160 };
+
 static const char preface[] =
     "# A first mapping. Try it with `hbload check FILE`, then `hbload load FILE --store DIR`.\n"
     "# The key decides which reads are fast, and cannot change after the first load.\n"
@@ -106,8 +109,11 @@ static void append_setting(buffer *out, int indent, const char *key, const char 
 
 static void append_column(buffer *out, int indent, const draft_column *column)
 {
-    buffer_printf(out, "%*s", indent, "");
+    const bool is_long = strlen(column->name) > IMPLICIT_KEY_MAX;
+    buffer_printf(out, "%*s%s", indent, "", is_long ? "? " : "");
     append_literal(out, column->name);
+    if (is_long)
+        buffer_printf(out, "\n%*s", indent, "");
     if (column->format)
         buffer_printf(out, ": {type: %s, format: '%s'}", type_name(column->type).text,
                       column->format);

@@ -39,6 +39,8 @@ TYPES = [
     ("01/02/2024", "31/01/2024", "{type: date, format: '%d/%m/%Y'}", "2024-02-01"),
     ("1/31/2024 1:05 PM", "", "{type: timestamp, format:", "2024-01-31T13:05:00.000Z"),
     ("01/02/2024", "02/01/2024", "string  # dates, but in which order?", "01/02/2024"),
+    ("10/23/17", "", "{type: date, format: '%m/%d/%y'}", "2017-10-23"),
+    ("23.10.17", "", "string  # dates, but in which order?", "23.10.17"),
     ("", "", "string", None),
 ]
 
@@ -101,7 +103,9 @@ def test_odd_names_stay_names(hbload, layout):
 
 def test_a_given_key_is_checked_and_packs_what_it_cannot_give_back(hbload):
     hbload.write("t.csv", "id,name\n1,x\n")
-    assert '"nam"' in hbload.run("init", "t.csv", "--key", "nam", code=2).stderr
+    assert (
+        '--key: unknown column "nam"' in hbload.run("init", "t.csv", "--key", "nam", code=2).stderr
+    )
     result, _ = init_and_load(hbload, "t.csv", "--key", "md5(name) + id", "--layout", "packed")
     assert re.findall(r"^ +\d+: .*", result.stdout, re.MULTILINE) == [" " * 12 + "2: name"]
     assert hbload.rows("t") == [{"id": 1, "name": "x"}]
@@ -141,3 +145,10 @@ def test_every_table_of_a_dump_is_keyed_on_its_primary_key(hbload):
     assert (
         "order" not in hbload.run("init", "shop.sql", "--table", "log").stdout.split("# Parts")[0]
     )
+
+
+def test_a_name_may_be_longer_than_a_plain_yaml_key(hbload):
+    name = "Why? " * 300 + "Say"
+    write_csv(hbload, [["id", name], [1, "so"]])
+    init_and_load(hbload, "t.csv")
+    assert hbload.rows("t") == [{"id": 1, name: "so"}]
