@@ -11,7 +11,7 @@
 const flag query_flags[] = {
     {"--where", "EXPR", "only source rows for which this is true"},
     {"--limit", "N", "at most so many source rows"},
-    {"--format", "FORMAT", "table, csv, jsonl or cells (default: table on a terminal, else csv)"},
+    {"--format", "table|csv|jsonl|cells", "default: table on a terminal, else csv"},
     {"--safe-cells", NULL, "in csv, keep spreadsheets from running text as a formula"},
     {"--column", "FAMILY[:QUALIFIER]", "only these cells; may be repeated"},
     {"--versions", "N", "up to so many versions of each column (default: 1)"},

@@ -37,7 +37,7 @@ static bool run(const invocation *call, error *err)
 const command get_command = {
     .name = "get",
     .operands = "DIR TABLE",
-    .summary = "look rows up by their key; exit 1 if there is none",
+    .summary = "Look rows up by their key; exit 1 if there is none",
     .example = "hbload get store users --where 'id = 42'\n"
                "hbload get store users --row '\\x00\\x00\\x00*' --versions 3 --format cells",
     .operands_min = 2,

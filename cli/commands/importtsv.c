@@ -171,7 +171,7 @@ static bool run_importtsv(const invocation *call, error *err)
 const command importtsv_command = {
     .name = "importtsv",
     .operands = "-Dimporttsv.columns=... -Dimporttsv.bulk.output=DIR [-D...] TABLE INPUT",
-    .summary = "write the HFiles that HBase's ImportTsv would, from its own command line",
+    .summary = "Write the HFiles that HBase's ImportTsv would, from its own command line",
     .example = "hbload importtsv -Dimporttsv.columns=HBASE_ROW_KEY,d:name,d:city \\\n"
                "    -Dimporttsv.separator=, -Dimporttsv.bulk.output=hfiles people people.csv",
     .operands_min = 2,

@@ -20,6 +20,7 @@ static const flag publish_flags[] = {
     {"--group", "NAME", "of the copies"},
     {"--overwrite-counters", NULL, "replace counters that HBase may have added to"},
     {"--again", NULL, "also the loads that have been published"},
+    {"--verbose", NULL, "name each load, even without a terminal"},
     {0},
 };
 
@@ -27,6 +28,7 @@ typedef struct {
     const publish_options *options;
     json_t *tables; /* of the report */
     size_t loads;
+    bool is_talkative;
 } tally;
 
 static void add_count(json_t *table, const char *name, uint64_t more)
@@ -50,11 +52,12 @@ static void report_load(tally *self, const publish_step *step)
     add_count(table, "files_recut", step->staged->recut_count);
     add_count(table, "bytes", sum.bytes);
     self->loads++;
-    console_line("%s: %s load %" PRIu64 ": %s cells in %zu file%s, %s%s", step->table->name,
-                 self->options->to ? "staged" : "published", step->load->number,
-                 count_text(sum.cells).text, copies.file_count, copies.file_count == 1 ? "" : "s",
-                 size_text(sum.bytes).text,
-                 step->staged->recut_count ? ", recut at the live regions" : "");
+    if (self->is_talkative)
+        console_line("%s: %s load %" PRIu64 ": %s cells in %zu file%s, %s%s", step->table->name,
+                     self->options->to ? "staged" : "published", step->load->number,
+                     count_text(sum.cells).text, copies.file_count,
+                     copies.file_count == 1 ? "" : "s", size_text(sum.bytes).text,
+                     step->staged->recut_count ? ", recut at the live regions" : "");
 }
 
 static bool show_step(void *context, const publish_step *step, error *err)
@@ -96,7 +99,9 @@ static bool run_publish(const invocation *call, error *err)
         .progress = progress_line(),
         .on_step = show_step,
     };
-    tally done = {.options = &options, .tables = json_object_get(call->report, "tables")};
+    tally done = {.options = &options,
+                  .tables = json_object_get(call->report, "tables"),
+                  .is_talkative = console_is_terminal() || flag_text(call, "--verbose")};
     options.context = &done;
     if (options.to ? !*options.to || flag_text(call, "--hbase")
                    : !flag_text(call, "--hbase") && !launcher) {
@@ -107,7 +112,8 @@ static bool run_publish(const invocation *call, error *err)
                     gateway_from_flags(call, &options.gateway, err) &&
                     resources_from_flags(call, &options.resources, err) &&
                     publish_run(&options, err);
-    if (ok && !done.loads)
+    /* With --to, the user is about to look for files that are not there. */
+    if (ok && !done.loads && (done.is_talkative || options.to))
         console_line("nothing to publish: every load has been; --again repeats them");
     return ok;
 }
@@ -115,7 +121,7 @@ static bool run_publish(const invocation *call, error *err)
 const command publish_command = {
     .name = "publish",
     .operands = "DIR [TABLE]",
-    .summary = "hand the unpublished loads to HBase, or stage them for it",
+    .summary = "Hand the unpublished loads to HBase, or stage them for it",
     .example =
         "hbload publish store --hbase --create --staging hdfs:///tmp --rest http://gateway:8080\n"
         "hbload publish store --to outbox > load.sh",

@@ -60,7 +60,7 @@ static bool run(const invocation *call, error *err)
 const command scan_command = {
     .name = "scan",
     .operands = "DIR TABLE",
-    .summary = "print a table's source rows, or its cells",
+    .summary = "Print a table's source rows, or its cells",
     .example = "hbload scan store iov:track --where \"car_id = 7 and create_at >= '2024-03-05'\"\n"
                "hbload scan store iov:track --prefix '\\x00\\x00\\x00\\x07' --format cells",
     .operands_min = 2,

@@ -114,6 +114,7 @@ static bool copy_whole(const staging *self, const piece *job, const char *path, 
 {
     char *const source = source_path(self, job->sources[0]);
     const bool ok =
+        stored_file_check_size(source, job->sources[0], err) &&
         ((self->options->only_read && link(source, path) == 0) || copy_file(source, path, err)) &&
         (stored_file_check(path, job->sources[0], err) ||
          error_wrap(err, "the copy of %s", source));
@@ -161,7 +162,8 @@ static bool recut(staging *self, piece *job, const char *path, error *err)
     bool ok = true;
     for (size_t at = 0; ok && at < job->source_count; at++) {
         char *const source = source_path(self, job->sources[at]);
-        ok = rewrite_rows(source, job->rows, &into, err);
+        ok = stored_file_check_size(source, job->sources[at], err) &&
+             rewrite_rows(source, job->rows, &into, err);
         free(source);
     }
     ok = ok && flush_segment(&into, err) &&

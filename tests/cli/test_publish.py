@@ -105,8 +105,11 @@ def test_a_damaged_file_never_leaves_the_store(hbload, damage):
     file.write_bytes(damage(whole))
     assert file.name in hbload.run("publish", "store", "--to", "out", code=1).stderr
     assert hfiles(hbload.folder / "out") == {}
+    file.unlink()
+    assert "is missing" in hbload.run("publish", "store", "--to", "out", code=1).stderr
     file.write_bytes(whole)
-    assert hbload.run("publish", "store", "--to", "out").stdout
+    mended = hbload.run("publish", "store", "--to", "out")
+    assert mended.stdout and not mended.stderr
 
 
 def test_what_another_store_staged_is_not_replaced(hbload):

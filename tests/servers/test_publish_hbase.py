@@ -86,7 +86,7 @@ def test_publishing_twice_changes_nothing(hbase, hbload):
     done = publish(hbload, hbase)["tables"][table.name]
     assert (done["loads"], done["files"], done["cells"]) == (1, 2, 100)
     files = table.files()
-    assert "nothing to publish" in publish(hbload, hbase)["stderr"]
+    assert "nothing to publish" in publish(hbload, hbase, "--verbose")["stderr"]
     assert table.files() == files
     assert table.scan(raw=True) == hbload.cells(table.name)
 
