@@ -19,8 +19,8 @@ WARNINGS := -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes \
             -Wmissing-prototypes -Wwrite-strings -Wformat=2 -Wno-format-truncation -Wvla -Wundef
 LANGUAGE := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. $(PACKAGE_CFLAGS)
 FLAGS_release := -O2 -g -ffunction-sections -fdata-sections
-FLAGS_asan := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-FLAGS_tsan := -O1 -g -fsanitize=thread
+FLAGS_asan := -Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+FLAGS_tsan := -Og -g1 -fsanitize=thread
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) $(FLAGS_$(FLAVOR)) $(CPPFLAGS) $(CFLAGS) -pthread
 LINK = $(CC) $(FLAGS_$(FLAVOR)) $(LDFLAGS) -Wl,--as-needed,--gc-sections
 

@@ -2,6 +2,8 @@
 VENV := build/venv
 C_FILES := $(sort $(shell find base extract storage transform load cli tests -name '*.[ch]'))
 TIDY_STAMPS := $(patsubst %.c,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
+# The analyzer's default limit on the paths through one function makes it ten times slower.
+TIDY_FLAGS ?= -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=10000
 
 .PHONY: lint format bench
 
@@ -13,7 +15,7 @@ $(VENV)/%.installed: tests/requirements-%.txt
 build/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
 	@echo "  TIDY $<"
-	@clang-tidy --quiet $< -- $(LANGUAGE) -fno-caret-diagnostics
+	@clang-tidy --quiet $< -- $(LANGUAGE) $(TIDY_FLAGS)
 	@touch $@
 
 lint: $(VENV)/lint.installed $(TIDY_STAMPS)

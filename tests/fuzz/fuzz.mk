@@ -6,7 +6,7 @@
 # build/fuzz/NAME-crash-…, and `build/fuzz/fuzz_NAME FILE` runs it again.
 FUZZ_SECONDS ?= 120
 FUZZ_CC ?= clang
-FLAGS_fuzz := $(FLAGS_asan) -fsanitize=fuzzer-no-link -Wno-unknown-warning-option
+FLAGS_fuzz := $(FLAGS_asan) -O1 -fsanitize=fuzzer-no-link -Wno-unknown-warning-option
 
 FUZZ_TARGETS := $(wildcard tests/fuzz/fuzz_*.c)
 FUZZ_SUPPORT := $(filter-out $(FUZZ_TARGETS),$(wildcard tests/fuzz/*.c))
