@@ -43,7 +43,7 @@ def test_it_compacts(old):
 
 
 def test_only_its_unpublished_load_is_published(old):
-    tables = old.report("publish", "store", "--to", "staged")["tables"]
+    tables = old.report("publish", "store", "--to", "staged", "--overwrite-counters")["tables"]
     assert [tables[f"old:{table}"]["loads"] for table in TABLES] == [1] * len(TABLES)
 
 
