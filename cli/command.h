@@ -37,6 +37,7 @@ typedef struct {
     size_t operands_max;
     const flag *const *flag_lists; /* ends with NULL; each list ends with a zeroed flag */
     bool raw_arguments;            /* words with one leading dash are operands */
+    bool is_plumbing;              /* hbload_spark.py runs it, and people do not */
     bool (*run)(const invocation *call, error *err);
 } command;
 
@@ -62,5 +63,9 @@ extern const command schema_command;
 extern const command inspect_command;
 extern const command compact_command;
 extern const command importtsv_command;
+extern const command plan_command;
+extern const command map_command;
+extern const command reduce_command;
+extern const command commit_command;
 
 #endif

@@ -29,8 +29,11 @@ void help_print_overview(FILE *out, const command *const *commands, size_t count
     size_t width = 0;
     for (size_t at = 0; at < count; at++)
         width = size_max(width, strlen(commands[at]->name));
-    for (size_t at = 0; at < count; at++)
+    for (size_t at = 0; at < count; at++) {
+        if (at && commands[at]->is_plumbing && !commands[at - 1]->is_plumbing)
+            fputs("\nThe steps that hbload_spark.py runs on a Spark cluster:\n", out);
         print_item(out, commands[at]->name, width, commands[at]->summary);
+    }
     fputs("\nhbload COMMAND --help gives a command's flags; hbload --version, the version.\n"
           "Exit codes: 0 done, 1 the data is at fault, 2 usage or mapping, 3 environment.\n",
           out);

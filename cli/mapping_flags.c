@@ -22,22 +22,30 @@ const flag resource_flags[] = {
     {0},
 };
 
-mapping *mapping_from_flags(const invocation *call, error *err)
+bool overrides_from_flags(const invocation *call, mapping_overrides *out, error *err)
 {
     const char **const variables = memory_zeroed(call->flag_count, sizeof *variables);
-    mapping_overrides overrides = {.from = flag_text(call, "--from"), .variables = variables};
+    *out = (mapping_overrides){.from = flag_text(call, "--from"), .variables = variables};
     bool ok = true;
     /* Backwards, so that the last value given for a name is the first found. */
     for (size_t at = call->flag_count; ok && at > 0; at--) {
         const given_flag *const given = &call->flags[at - 1];
         if (strcmp(given->name, "--set") != 0)
             continue;
-        variables[overrides.variable_count++] = given->value;
+        variables[out->variable_count++] = given->value;
         if (given->value[0] == '=' || !strchr(given->value, '='))
             ok = error_set(err, ERROR_USAGE, "--set takes NAME=VALUE, as in --set day=2024-03-05");
     }
-    mapping *const result = ok ? mapping_read(call->operands[0], &overrides, err) : NULL;
-    free(variables);
+    return ok;
+}
+
+mapping *mapping_from_flags(const invocation *call, error *err)
+{
+    mapping_overrides overrides;
+    mapping *const result = overrides_from_flags(call, &overrides, err)
+                                ? mapping_read(call->operands[0], &overrides, err)
+                                : NULL;
+    free((void *)overrides.variables);
     return result;
 }
 

@@ -9,6 +9,8 @@
 extern const flag mapping_flags[];  /* --from, --set */
 extern const flag resource_flags[]; /* --threads, --memory, --tmp, --report */
 
+/* Free the array of variables, even on failure. */
+bool overrides_from_flags(const invocation *call, mapping_overrides *out, error *err);
 /* Reads the mapping that the first operand names. */
 mapping *mapping_from_flags(const invocation *call, error *err);
 bool resources_from_flags(const invocation *call, resources *out, error *err);

@@ -58,6 +58,7 @@ void outcome_print_summary(const mapping *from, const outcome *result, double se
     for (size_t at = 0; at < from->table_count; at++) {
         const table_outcome *const table = &result->tables[at];
         const hfile_summary *const written = &table->written;
+        const uint64_t cells = written->cells - written->delete_markers;
         line.len = 0;
         buffer_printf(&line, "%s: %s rows loaded", from->tables[at].name,
                       count_text(table->rows.loaded).text);
@@ -66,8 +67,7 @@ void outcome_print_summary(const mapping *from, const outcome *result, double se
         append_count(&line, table->rows.deleted, "deleted");
         append_count(&line, table->rows.rejected, "rejected");
         append_count(&line, table->rows_removed, "removed");
-        buffer_printf(&line, "; wrote %s cells",
-                      count_text(written->cells - written->delete_markers).text);
+        buffer_printf(&line, "; wrote %s cell%s", count_text(cells).text, cells == 1 ? "" : "s");
         append_count(&line, written->delete_markers, "delete markers");
         console_line("%s in %zu file%s, %s", buffer_string(&line), table->files,
                      table->files == 1 ? "" : "s", size_text(written->bytes).text);

@@ -26,6 +26,9 @@ typedef struct {
     bool counted; /* it has a count of its own: count(*), or "N rows selected" */
     uint64_t count;
     const char *high_mark; /* the watermark column's greatest value, as text; or NULL */
+    /* Of a split of files: its range holds a count of the rows of its whole file. */
+    bool has_stated;
+    uint64_t stated;
 } source_tally;
 
 /* Whether one source can serve both relations in one pass. */

@@ -42,6 +42,6 @@ bool csv_files_bind_part(csv_files *self, csv_part *part, error *err);
 /* Once the schema is found: leaves only the probe's split to be read. */
 bool csv_files_narrow(csv_files *self, error *err);
 /* A split has no count of its own to hand over, so it checks any that its file states. */
-bool csv_files_finish_split(csv_files *self, error *err);
+bool csv_files_finish_split(csv_files *self, source_tally *out, error *err);
 
 #endif

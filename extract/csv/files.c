@@ -252,7 +252,7 @@ bool csv_files_finish(void *state, source_tally *tallies, error *err)
     csv_files *const self = state;
     notices_finish(&self->said);
     if (self->probe->split)
-        return csv_files_finish_split(self, err);
+        return csv_files_finish_split(self, tallies, err);
     for (size_t at = 0; at < self->probe->path_count; at++) {
         const csv_tally *const tally = &self->files[at].tally;
         tallies->counted |= tally->has_stated;

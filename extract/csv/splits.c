@@ -1,7 +1,6 @@
 /* A list of files as splits: one for each file, and several ranges for a large plain one. */
 #include <inttypes.h>
 
-#include "base/warning.h"
 #include "extract/csv/file_list.h"
 
 typedef struct {
@@ -120,14 +119,13 @@ bool csv_files_settle_splits(void *state, source_split *splits, size_t *count,
     return csv_ranges_settle(splits, count, summaries, memory, err);
 }
 
-bool csv_files_finish_split(csv_files *self, error *err)
+bool csv_files_finish_split(csv_files *self, source_tally *out, error *err)
 {
     const char *const path = self->probe->paths[self->range.part];
     const csv_tally *const tally = &self->files[self->range.part].tally;
-    if (tally->has_stated && !is_whole_file(&self->range))
-        warning("%s states %" PRIu64 " rows; as it was read in ranges, compare that with rows_read",
-                path, tally->stated);
-    else if (tally->has_stated && tally->stated != tally->rows)
+    out->has_stated = tally->has_stated;
+    out->stated = tally->stated;
+    if (tally->has_stated && is_whole_file(&self->range) && tally->stated != tally->rows)
         return error_set(err, ERROR_DATA, "%s states %" PRIu64 " rows, but holds %" PRIu64, path,
                          tally->stated, tally->rows);
     return true;

@@ -1,0 +1,52 @@
+#include <stdlib.h>
+
+#include "cli/cluster_flags.h"
+#include "cli/load_flags.h"
+
+enum { TASKS_MAX = 100000 };
+
+static const flag plan_flags[] = {
+    {"--tasks", "N", "how many splits and key ranges to aim for (default: 2)"},
+    {0},
+};
+
+static bool check_options(const load_options *options, error *err)
+{
+    if (options->resume) {
+        error_set(err, ERROR_USAGE, "--resume does not apply to a load on Spark");
+        return error_hint(err, "leave it out: Spark itself runs a lost task again");
+    }
+    if (!strstr(options->store, "://"))
+        return true;
+    error_set(err, ERROR_USAGE, "--store must be a folder on a mount that all the machines share");
+    return error_hint(err, "--deliver URI copies the HFiles from there to a Hadoop file system");
+}
+
+static bool run_plan(const invocation *call, error *err)
+{
+    cluster_request request = {.mapping_path = call->operands[0]};
+    gateway_options gateway;
+    uint64_t tasks = 2;
+    bool ok = load_options_from_flags(call, &request.options, &gateway, err) &&
+              check_options(&request.options, err) &&
+              flag_number(call, "--tasks", 1, TASKS_MAX, &tasks, err) &&
+              overrides_from_flags(call, &request.overrides, err);
+    request.tasks = tasks;
+    const cluster_process process = cluster_process_from_flags(call);
+    ok = ok && cluster_plan(&process, &request, err);
+    free((void *)request.overrides.variables);
+    return ok;
+}
+
+const command plan_command = {
+    .name = "plan",
+    .operands = "MAPPING --store DIR",
+    .summary = "Plan a distributed load, and hold its lock and snapshot",
+    .example = "hbload plan orders.yaml --store /shared/store --tasks 200",
+    .operands_min = 1,
+    .operands_max = 1,
+    .flag_lists = (const flag *const[]){plan_flags, mirror_flags, load_flags, mapping_flags,
+                                        resource_flags, rest_flags, settings_flags, NULL},
+    .is_plumbing = true,
+    .run = run_plan,
+};

@@ -1,0 +1,14 @@
+/* What a source says of a relation, for the processes that do not open it. */
+#ifndef LOAD_CLUSTER_SCHEMA_H
+#define LOAD_CLUSTER_SCHEMA_H
+
+#include "extract/source.h"
+#include "load/cluster/wire.h"
+
+json_t *schema_encode(const row_schema *self);
+const row_schema *schema_decode(const json_t *encoded, arena *memory);
+
+json_t *tally_encode(const source_tally *self);
+source_tally tally_decode(const json_t *encoded, arena *memory);
+
+#endif

@@ -1,0 +1,186 @@
+"""hbload_spark.py on a real Spark, beside the same load on one machine."""
+
+import json
+import os
+import shlex
+import subprocess
+
+import pytest
+
+from support import live
+from support.hbase import needs
+from support.hbload import BINARY
+from support.loads import hfiles, write_mapping
+from support.plumbing import essence
+from support.spark import LOOPBACK, MASTER, QUICK_JVM, SCRIPT, Driver, environment
+
+FLAGS = "--timestamp", 1000, "--file-size", "100K"
+ROWS = [f'k{n * 7 % 3000:08},"one\nk0,""two"",3\n{n:020}",{n}' for n in range(3000)]
+
+# What Spark ships as hbload. Before a task, it runs the script that a test has left for it.
+STAND_IN = """#!/bin/sh
+real={real}
+script={folder}/$1-$2
+[ -f "$script" ] && . "$script"
+exec "$real" "$@"
+"""
+# The task does all its work, and then its executor dies: that is the first java above it.
+KILL_EXECUTOR = """
+cat >"$script.in"
+"$real" "$@" <"$script.in"
+grep -aq '"step":"load"' "$script.in" || exit 0
+mv "$script" "$script.done"
+victim=$PPID
+until [ "$(cat /proc/$victim/comm)" = java ]; do victim=$(ps -o ppid= -p $victim | tr -d ' '); done
+grep -aq CoarseGrainedExecutorBackend /proc/$victim/cmdline && kill -9 $victim && touch "$script.killed"
+sleep 1
+exit 1
+"""
+
+
+@pytest.fixture(scope="module")
+def scripts(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("scripts")
+    program = folder / "hbload"
+    program.write_text(STAND_IN.format(real=shlex.quote(str(BINARY)), folder=shlex.quote(str(folder))))
+    program.chmod(0o755)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def driver(tmp_path_factory, scripts):
+    started = Driver(tmp_path_factory.mktemp("spark"), scripts / "hbload")
+    yield started
+    started.stop()
+
+
+@pytest.fixture
+def both(hbload, driver):
+    """Loads `store` on Spark and `alone` on one machine, which must come to the same."""
+
+    def load(mapping, *flags, on_spark=(), code=0, env=None):
+        alone = hbload.load(mapping, *flags, store="alone", code=code, env=env)
+        words = mapping, "--store", "store", "--tasks", 3, *flags, *on_spark
+        report = driver.load(hbload.folder, *words, code=code, env=env)
+        assert essence(report) == essence(alone)
+        assert not code or report["stderr"] == alone["stderr"]
+        assert not (hbload.folder / "store/work.tmp").exists()
+        return report
+
+    return load
+
+
+def source(hbload, rows=ROWS, **table):
+    hbload.write("in.csv", "\n".join(["k,a,b", *rows, ""]).encode())
+    return write_mapping(hbload, **table)
+
+
+def test_spark_submit_loads_quoted_newlines_for_real_hbase(hbload, hbase, tmp_path):
+    mapping = source(hbload, splits=["k00001000"])
+    alone = hbload.load(mapping, *FLAGS, store="alone")
+    variables = environment(tmp_path, BINARY)
+    settings = [f"--conf={name}={text}" for name, text in LOOPBACK.items()]
+    words = mapping, "--store", "store", *FLAGS, "--report", "report.json", "--verbose"
+    result = subprocess.run(
+        [tmp_path / "spark/bin/spark-submit", "--master", MASTER, *settings, SCRIPT, *map(str, words)],
+        cwd=tmp_path,
+        env={**os.environ, **variables, "JAVA_TOOL_OPTIONS": QUICK_JVM},
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "t: 3,000 rows loaded" in result.stdout + result.stderr
+    assert essence(json.loads((tmp_path / "report.json").read_text())) == essence(alone)
+    hbload.run("verify", mapping, "--store", "store")
+    table = hbase.create({"d": {"COMPRESSION": "GZ"}}, splits=["k00001000"])
+    table.load_store(tmp_path / "store", "t")
+    assert table.scan() == hbload.cells("t", store="alone")
+    assert len(table.files()) == len(hfiles(tmp_path / "store")) > 2  # none had to be split
+
+
+def test_a_duplicate_across_executors_fails_the_job_as_on_one_machine(hbload, both):
+    report = both(source(hbload, [*ROWS, ROWS[0]]), *FLAGS, code=1)
+    assert "in.csv:2 and in.csv:9002 both have" in report["error"]
+    assert not (hbload.folder / "store").exists()
+
+
+def test_executors_killed_in_map_and_in_reduce_change_nothing(hbload, both, scripts):
+    for task in "map-1", "reduce-1":
+        (scripts / task).write_text(KILL_EXECUTOR)
+    report = both(source(hbload), *FLAGS)
+    assert (scripts / "map-1.killed").exists() and (scripts / "reduce-1.killed").exists()
+    assert len(hfiles(hbload.folder / "store")) == report["tables"]["t"]["files"]
+    hbload.run("verify", "m.yaml", "--store", "store")
+
+
+def test_a_job_that_spark_gives_up_leaves_the_store_as_it_was(hbload, driver, scripts):
+    hbload.load(source(hbload), *FLAGS)
+    before = hbload.tree()
+    (scripts / "reduce-1").write_text("ulimit -f 1")
+    words = "m.yaml", "--store", "store", "--mode", "upsert", "--file-size", "100K"
+    report = driver.load(hbload.folder, *words, code=3)
+    (scripts / "reduce-1").unlink()
+    assert report["status"] == "failed" and "File too large" in report["error"]
+    assert report["stderr"] == f"error: {report['error']}\n"
+    assert hbload.tree() == before
+
+
+def test_usage_errors_are_load_s(hbload, both, driver):
+    both(source(hbload), "--mode", "merge", code=2)
+    report = driver.load(hbload.folder, "m.yaml", "--store", "store", "--resume", code=2)
+    assert "--resume" in report["error"]
+
+
+def test_postgres_is_read_under_one_snapshot(hbload, both, postgres, scripts, driver):
+    database = postgres.database(live.large_table(postgres))
+    user = live.reader_account(database, "hush-hush")
+    mapping = live.write_mapping(hbload, database.uri_for(user).replace("@", ":${secret}@"))
+    change = "delete from t where id % 10 = 0; update t set v = 1 where id % 3 = 0"
+    client = shlex.join(map(str, postgres.client(database.name)))
+    (scripts / "map-0").write_text(f'mv "$script" "$script.done"; echo "{change}" | {client} >&2')
+    report = both(mapping, "--timestamp", 1000, env={"secret": "hush-hush"})
+    assert report["tables"]["t"]["source_count"] == live.ROWS
+    assert int(database.sql("select count(*) from t")) == live.ROWS * 9 // 10
+    written = [json.dumps(report), driver.log.read_text(), str(hbload.tree())]
+    assert not any("hush-hush" in text for text in written)
+
+    night = "--timestamp", 2000, "--mode", "sync", "--set", "secret=hush-hush"
+    assert both(mapping, *night)["tables"]["t"]["rows_removed"] == live.ROWS // 10
+
+
+def test_a_duplicate_in_postgres_names_its_rows(hbload, both, postgres):
+    database = postgres.database(live.large_table(postgres))
+    database.sql(f"update t set v = id; update t set v = 1 where id = {live.ROWS}")
+    mapping = live.write_mapping(hbload, database.uri, {"t": live.entry("v")})
+    assert f"id = {live.ROWS} both have" in both(mapping, code=1)["error"]
+
+
+def test_mysql_says_what_its_consistency_is(hbload, driver, mysql):
+    mapping = live.write_mapping(hbload, mysql.database(live.large_table(mysql)).uri)
+    alone = hbload.load(mapping, "--timestamp", 1000, store="alone")
+    report = driver.load(hbload.folder, mapping, "--store", "store", "--timestamp", 1000)
+    assert report["tables"]["t"]["digest"] == alone["tables"]["t"]["digest"]
+    assert report["stderr"].count("a snapshot of its own") == 1
+
+
+def test_from_hdfs_and_back_to_it(hbload, driver, hbase_on_hdfs):
+    needs("hdfs")
+    hbase = hbase_on_hdfs
+    root = f"{hbase.file_system}/spark data"
+    large = [f'l{n:06},"{"x" * 900}\n",{n}' for n in range(14000)]  # over what planning mirrors
+    parts = {"part-0": large, "part-1": [*ROWS[:50], "x,a,bad"], "_SUCCESS": ["not a row"]}
+    for name, rows in parts.items():
+        hbload.write(f"parts/{name}", "\n".join(["k,a,b", *rows, ""]).encode())
+    hbase.run("org.apache.hadoop.fs.FsShell", "-put", hbload.folder / "parts", root.replace(" ", "%20"))
+    table = hbase.create({"d": {"COMPRESSION": "GZ"}})
+    flags = write_mapping(hbload), "--timestamp", 1000, "--max-rejects", 1, "--rejects", "bad.csv"
+    alone = hbload.load(*flags, "--from", "parts", store="alone")
+    remote = "--from", root, "--deliver", f"{hbase.file_system}/out", "--tasks", 3
+    report = driver.load(hbload.folder, *flags, "--store", "store", *remote)
+    assert essence(report) == essence(alone)
+    assert f",{root}/part-1:152," in (hbload.folder / "bad.csv").read_text()
+    *command, folder, name = shlex.split(report["stdout"])
+    assert (command, name) == (["hbase", "completebulkload"], "t")
+    table.bulk_load(folder)
+    assert table.scan(start="k", stop="l000100") == hbload.cells("t", "--stop", "l000100")
