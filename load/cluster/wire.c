@@ -75,7 +75,7 @@ bool wire_receive(wire_reader *self, json_t **message, error *err)
     for (size_t got = 1; got && length < MESSAGE_MAX;) {
         const slice held = unused_bytes(self);
         const uint8_t *const end =
-            length < held.len ? memchr(held.ptr + length, '\n', held.len - length) : NULL;
+            held.ptr ? memchr(held.ptr + length, '\n', held.len - length) : NULL;
         length = end ? (size_t)(end - held.ptr) + 1 : held.len;
         if (end)
             break;

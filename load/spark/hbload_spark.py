@@ -112,7 +112,9 @@ class Hadoop:
 
     def upload(self, local: str, uri: str) -> None:
         system, path = self.locate(uri)
-        system.copyFromLocalFile(False, True, self.jvm.org.apache.hadoop.fs.Path("file", "", local), path)
+        system.copyFromLocalFile(
+            False, True, self.jvm.org.apache.hadoop.fs.Path("file", "", local), path
+        )
 
     def rename(self, old: str, new: str) -> None:
         system, path = self.locate(new)

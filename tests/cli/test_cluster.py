@@ -52,7 +52,9 @@ def test_a_source_too_small_to_split(hbload, rows):
 
 
 def test_regions_are_those_of_one_machine_and_files_keep_to_them(hbload):
-    report = load_both_ways(hbload, source(hbload, sorted(ROWS), regions=3), "--timestamp", 1000, "--file-size", "1K")
+    report = load_both_ways(
+        hbload, source(hbload, sorted(ROWS), regions=3), "--timestamp", 1000, "--file-size", "1K"
+    )
     splits = manifest(hbload)["tables"][0]["splits"]
     assert len(splits) == 2 and splits == manifest(hbload, "alone")["tables"][0]["splits"]
     assert report["tables"]["t"]["files"] == 3 * 32
@@ -117,7 +119,9 @@ def test_a_dump_is_one_split(hbload):
     script = "create table t (k text, a text, b int);\n" + "".join(
         f"insert into t values ('{key}', 'a', 1);\n" for key in "xyz"
     )
-    hbload.write("d.sql", "-- PostgreSQL database dump\n" + script + "-- PostgreSQL database dump complete\n")
+    hbload.write(
+        "d.sql", "-- PostgreSQL database dump\n" + script + "-- PostgreSQL database dump complete\n"
+    )
     tables = {"t": PLAIN, "by_a": {**PLAIN, "key": "a + '|' + k", "source": {"table": "t"}}}
     hbload.write("m.yaml", json.dumps({"source": {"from": "d.sql"}, "tables": tables}))
     assert len(load_both_ways(hbload, "m.yaml", *FIRST)["plan"]["splits"]) == 1
@@ -181,7 +185,10 @@ def test_reduce_notices_any_blob_missing_doubled_or_damaged(job):
         (lambda receipts: receipts[1:], "split 0 has no receipt"),
         (lambda receipts: receipts[:4] + receipts[5:], "range 0 has no receipt"),
         (lambda receipts: receipts + receipts[5:6], "range 1 has two receipts"),
-        (lambda receipts: [r.replace(b'"filtered":0', b'"filtered":1') for r in receipts], "damaged"),
+        (
+            lambda receipts: [r.replace(b'"filtered":0', b'"filtered":1') for r in receipts],
+            "damaged",
+        ),
     ],
 )
 def test_commit_takes_exactly_one_receipt_of_each_task(hbload, job, spoil, message):

@@ -32,7 +32,8 @@ grep -aq '"step":"load"' "$script.in" || exit 0
 mv "$script" "$script.done"
 victim=$PPID
 until [ "$(cat /proc/$victim/comm)" = java ]; do victim=$(ps -o ppid= -p $victim | tr -d ' '); done
-grep -aq CoarseGrainedExecutorBackend /proc/$victim/cmdline && kill -9 $victim && touch "$script.killed"
+grep -aq CoarseGrainedExecutorBackend /proc/$victim/cmdline || exit 1
+kill -9 $victim && touch "$script.killed"
 sleep 1
 exit 1
 """
@@ -42,7 +43,9 @@ exit 1
 def scripts(tmp_path_factory):
     folder = tmp_path_factory.mktemp("scripts")
     program = folder / "hbload"
-    program.write_text(STAND_IN.format(real=shlex.quote(str(BINARY)), folder=shlex.quote(str(folder))))
+    program.write_text(
+        STAND_IN.format(real=shlex.quote(str(BINARY)), folder=shlex.quote(str(folder)))
+    )
     program.chmod(0o755)
     return folder
 
@@ -82,7 +85,14 @@ def test_spark_submit_loads_quoted_newlines_for_real_hbase(hbload, hbase, tmp_pa
     settings = [f"--conf={name}={text}" for name, text in LOOPBACK.items()]
     words = mapping, "--store", "store", *FLAGS, "--report", "report.json", "--verbose"
     result = subprocess.run(
-        [tmp_path / "spark/bin/spark-submit", "--master", MASTER, *settings, SCRIPT, *map(str, words)],
+        [
+            tmp_path / "spark/bin/spark-submit",
+            "--master",
+            MASTER,
+            *settings,
+            SCRIPT,
+            *map(str, words),
+        ],
         cwd=tmp_path,
         env={**os.environ, **variables, "JAVA_TOOL_OPTIONS": QUICK_JVM},
         capture_output=True,
@@ -172,7 +182,9 @@ def test_from_hdfs_and_back_to_it(hbload, driver, hbase_on_hdfs):
     parts = {"part-0": large, "part-1": [*ROWS[:50], "x,a,bad"], "_SUCCESS": ["not a row"]}
     for name, rows in parts.items():
         hbload.write(f"parts/{name}", "\n".join(["k,a,b", *rows, ""]).encode())
-    hbase.run("org.apache.hadoop.fs.FsShell", "-put", hbload.folder / "parts", root.replace(" ", "%20"))
+    hbase.run(
+        "org.apache.hadoop.fs.FsShell", "-put", hbload.folder / "parts", root.replace(" ", "%20")
+    )
     table = hbase.create({"d": {"COMPRESSION": "GZ"}})
     flags = write_mapping(hbload), "--timestamp", 1000, "--max-rejects", 1, "--rejects", "bad.csv"
     alone = hbload.load(*flags, "--from", "parts", store="alone")
@@ -182,5 +194,5 @@ def test_from_hdfs_and_back_to_it(hbload, driver, hbase_on_hdfs):
     assert f",{root}/part-1:152," in (hbload.folder / "bad.csv").read_text()
     *command, folder, name = shlex.split(report["stdout"])
     assert (command, name) == (["hbase", "completebulkload"], "t")
-    table.bulk_load(folder)
+    table.ask("bulk_load", folder=folder)
     assert table.scan(start="k", stop="l000100") == hbload.cells("t", "--stop", "l000100")
