@@ -4,10 +4,10 @@ import os
 import shutil
 from pathlib import Path
 
-import hbload_spark
 from pyspark import SparkConf
 from pyspark.sql import SparkSession
 
+import hbload_spark
 from bench.harness import HBLOAD, TRACK, Bench, Side
 from support.spark import LOOPBACK, environment
 

@@ -182,9 +182,7 @@ def test_from_hdfs_and_back_to_it(hbload, driver, hbase_on_hdfs):
     parts = {"part-0": large, "part-1": [*ROWS[:50], "x,a,bad"], "_SUCCESS": ["not a row"]}
     for name, rows in parts.items():
         hbload.write(f"parts/{name}", "\n".join(["k,a,b", *rows, ""]).encode())
-    hbase.run(
-        "org.apache.hadoop.fs.FsShell", "-put", hbload.folder / "parts", root.replace(" ", "%20")
-    )
+    hbase.run("org.apache.hadoop.fs.FsShell", "-put", hbload.folder / "parts", root)
     table = hbase.create({"d": {"COMPRESSION": "GZ"}})
     flags = write_mapping(hbload), "--timestamp", 1000, "--max-rejects", 1, "--rejects", "bad.csv"
     alone = hbload.load(*flags, "--from", "parts", store="alone")

@@ -71,8 +71,9 @@ class Driver:
 
 
 def serve() -> None:
-    import hbload_spark
     from pyspark import SparkConf, SparkContext
+
+    import hbload_spark
 
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
