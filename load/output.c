@@ -151,12 +151,23 @@ static bool relieve_memory(output_lane *self, error *err)
     return held <= self->memory || append_segments(self, err);
 }
 
-bool output_add(output_lane *self, size_t family, const cell *next, error *err)
+static inline hfile_segment *segment_of(output_lane *self, size_t family)
 {
     if (!self->segments[family])
         self->segments[family] = hfile_segment_open(&self->target->families[family]);
+    return self->segments[family];
+}
+
+bool output_add_many(output_lane *self, size_t family, const shared_cells *batch, error *err)
+{
+    return hfile_segment_add_many(segment_of(self, family), batch, err) &&
+           relieve_memory(self, err);
+}
+
+bool output_add(output_lane *self, size_t family, const cell *next, error *err)
+{
     self->unchecked += next->row.len + next->qualifier.len + next->value.len + CELL_OVERHEAD;
-    return hfile_segment_add(self->segments[family], next, err) &&
+    return hfile_segment_add(segment_of(self, family), next, err) &&
            (self->unchecked < SIZE_CHECK_BYTES || relieve_memory(self, err));
 }
 

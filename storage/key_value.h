@@ -10,15 +10,19 @@
 
 enum { CELL_HEADER_SIZE = 8, KEY_TAIL_SIZE = 9, KEY_OVERHEAD = 3 + KEY_TAIL_SIZE };
 
-/* `family` takes the place of the cell's own, here and in cell_append_under. */
-static inline uint8_t *put_key(uint8_t *out, const cell *self, slice family)
+/* All that follows the row. `family` takes the place of the cell's own, here and below. */
+static inline uint8_t *put_key_tail(uint8_t *out, const cell *self, slice family)
 {
-    out = put_slice(put_be16(out, (uint16_t)self->row.len), self->row);
     *out++ = (uint8_t)family.len;
     out = put_slice(put_slice(out, family), self->qualifier);
     out = put_be64(out, (uint64_t)self->timestamp);
     *out++ = (uint8_t)self->type;
     return out;
+}
+
+static inline uint8_t *put_key(uint8_t *out, const cell *self, slice family)
+{
+    return put_key_tail(put_slice(put_be16(out, (uint16_t)self->row.len), self->row), self, family);
 }
 
 static inline void key_append(buffer *out, const cell *self)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "load/lookup.h"
+#include "load/reduce/whole_rows.h"
 
 struct change_writer {
     const job *job;
@@ -11,6 +12,7 @@ struct change_writer {
     table_plan *table;
     bool wrote_empty_rows;
     expander expander;
+    whole_row_writer whole_rows;
     join *join;
     lookup stored;
 };
@@ -94,7 +96,12 @@ __attribute__((flatten)) static bool write_records(change_writer *self, const so
                                                    error *err)
 {
     const bool upserts = self->table->mode == MODE_UPSERT;
+    const bool has_quick_way = !upserts && !self->table->keys.framed;
     for (size_t at = 0; at < sorted->count; at++) {
+        if (has_quick_way && !whole_rows_write(&self->whole_rows, sorted, &at, err))
+            return false;
+        if (at == sorted->count)
+            break;
         wanted_cell *cells = NULL;
         size_t count = 0;
         if (!expand_record(&self->expander, record_at(area_sorted(sorted, at)), &cells, &count,
@@ -111,8 +118,8 @@ __attribute__((flatten)) static bool write_records(change_writer *self, const so
 change_writer *change_writer_open(const job *owner, output_lane *out, bool keeps_absent)
 {
     change_writer *const self = memory_zeroed(1, sizeof *self);
-    self->job = self->expander.job = owner;
-    self->out = out;
+    self->job = self->expander.job = self->whole_rows.job = owner;
+    self->out = self->whole_rows.out = out;
     self->keeps_absent = keeps_absent;
     self->join = join_open(owner, sync_pair, self);
     return self;
@@ -125,6 +132,7 @@ void change_writer_close(change_writer *self)
     join_close(self->join);
     lookup_free(&self->stored);
     expander_free(&self->expander);
+    whole_row_writer_free(&self->whole_rows);
     free(self);
 }
 

@@ -33,75 +33,21 @@ slice bloom_key(bloom_kind kind, slice row, slice qualifier, buffer *scratch)
     return buffer_slice(scratch);
 }
 
-static inline uint32_t sign_extended(uint8_t byte)
-{
-    return (uint32_t)(int8_t)byte;
-}
-
-/* MurmurHash2, but for HBase's sign extension of the last bytes. */
-static inline uint32_t murmur(slice key, uint32_t seed)
-{
-    const uint32_t multiplier = 0x5bd1e995;
-    uint32_t hash = seed ^ (uint32_t)key.len;
-    const uint8_t *at = key.ptr;
-    for (size_t words = key.len / 4; words; words--, at += 4) {
-        const uint32_t word = get_le32(at) * multiplier;
-        hash = hash * multiplier ^ (word ^ word >> 24) * multiplier;
-    }
-    const size_t left = key.len % 4;
-    if (left > 2)
-        hash ^= sign_extended(at[2]) << 16;
-    if (left > 1)
-        hash ^= sign_extended(at[1]) << 8;
-    if (left)
-        hash = (hash ^ sign_extended(at[0])) * multiplier;
-    hash = (hash ^ hash >> 13) * multiplier;
-    return hash ^ hash >> 15;
-}
-
-bloom_hash bloom_hash_of(slice key)
-{
-    const uint32_t first = murmur(key, 0);
-    return (bloom_hash){first, murmur(key, first)};
-}
-
-/* HBase's bit for a hash is abs(hash rem bits) with the hash signed, which is this modulo bits. */
-static inline uint32_t magnitude(uint32_t hash)
-{
-    return hash >> 31 ? -hash : hash;
-}
-
-static void set_bits(uint8_t *bits, uint32_t bit_count, uint32_t hash_count, slice hashes)
-{
-    static const uint8_t masks[] = {1, 2, 4, 8, 16, 32, 64, 128};
-    /* The remainder by two multiplications (Lemire, Kaser and Kurz), exact for 32 bits. */
-    __extension__ typedef unsigned __int128 uint128;
-    const uint64_t inverse = UINT64_MAX / bit_count + 1;
-    const bloom_hash *const all = (const void *)hashes.ptr;
-    const size_t count = hashes.len / sizeof *all;
-    for (size_t at = 0; at < count; at++) {
-        bloom_hash hash = all[at];
-#pragma GCC unroll 8
-        for (uint32_t round = 0; round < hash_count; round++) {
-            const uint64_t fraction = inverse * magnitude(hash.first);
-            const size_t bit = (size_t)((uint128)fraction * bit_count >> 64);
-            bits[bit / 8] |= masks[bit % 8];
-            hash.first += hash.step;
-        }
-    }
-}
-
 static inline slice key_of_cell(bloom_builder *self, const uint8_t *start)
 {
     const cell column = key_parse(cell_key(start));
     return bloom_key(self->kind, column.row, column.qualifier, &self->scratch);
 }
 
-__attribute__((flatten)) static void add_hashes(bloom_builder *self, const uint8_t *cells,
-                                                const uint32_t *starts, size_t count)
+static void add_hashes(bloom_builder *self, const uint8_t *cells, const uint32_t *starts,
+                       size_t count)
 {
     bloom_hash *const hashes = (void *)buffer_reserve(&self->hashes, count * sizeof *hashes);
     self->hashes.len += count * sizeof *hashes;
+    if (self->kind == BLOOM_ROW) {
+        bloom_hash_rows(cells, starts, count, hashes);
+        return;
+    }
     for (size_t at = 0; at < count; at++)
         hashes[at] = bloom_hash_of(key_of_cell(self, cells + starts[at]));
 }
@@ -131,7 +77,7 @@ bool bloom_builder_flush(bloom_builder *self, error *err)
     const size_t size = keys * shapes[self->kind].bits_per_key / 8 + CHUNK_SPARE_BYTES;
     self->scratch.len = 0;
     uint8_t *const bits = memset(buffer_reserve(&self->scratch, size), 0, size);
-    set_bits(bits, (uint32_t)size * 8, shapes[self->kind].hash_count, buffer_slice(&self->hashes));
+    bloom_bits_set(bits, size, shapes[self->kind].hash_count, (const void *)self->hashes.ptr, keys);
     self->hashes.len = 0;
     self->keys += keys;
     return block_run_add(&self->chunks, BLOCK_BLOOM_CHUNK, self->compression, slice_of(bits, size),
@@ -246,14 +192,7 @@ bool bloom_filter_ask(bloom_filter *self, block_source *source, slice row, slice
         return true;
     if (!hold_chunk(self, source, rank - 1, err))
         return false;
-    const uint32_t bit_count = (uint32_t)self->bits.len * 8;
-    bloom_hash hash = bloom_hash_of(key);
-    unsigned all_set = 1;
-    for (uint32_t round = 0; round < self->hash_count; round++, hash.first += hash.step) {
-        const uint32_t bit = magnitude(hash.first) % bit_count;
-        all_set &= (unsigned)self->bits.ptr[bit / 8] >> bit % 8;
-    }
-    *may_hold = all_set;
+    *may_hold = bloom_bits_hold(buffer_slice(&self->bits), self->hash_count, bloom_hash_of(key));
     return true;
 }
 

@@ -6,19 +6,14 @@
 #ifndef STORAGE_HFILE_BLOOM_H
 #define STORAGE_HFILE_BLOOM_H
 
+#include "storage/hfile/bloom_hash.h"
 #include "storage/hfile/index.h"
 
 /* As HBase spells them, by enum value; the list ends with NULL. */
 extern const char *const hbase_bloom_names[];
 
-typedef struct {
-    uint32_t first;
-    uint32_t step;
-} bloom_hash;
-
 /* What is hashed for a column: the row itself, or a key that is built in `scratch`. */
 slice bloom_key(bloom_kind kind, slice row, slice qualifier, buffer *scratch);
-bloom_hash bloom_hash_of(slice key);
 
 /* Makes the chunks of one segment. Zeroed but for the first two fields, it is ready. */
 typedef struct {

@@ -33,7 +33,8 @@ void fse_table_build(fse_table *self, const uint32_t counts[FSE_SYMBOLS])
         const uint32_t share = self->symbols[symbol].share;
         const uint32_t width = FSE_LOG - (share > 1 ? 31 - (uint32_t)__builtin_clz(share - 1) : 0);
         self->symbols[symbol].width_bias = (width << 16) - (share << width);
-        self->symbols[symbol].first = next[symbol] = first;
+        self->symbols[symbol].state_base = (int16_t)(first - share);
+        next[symbol] = first;
         for (uint32_t given = 0; given < share; given++)
             symbol_of[first++ * SPREAD_STEP % FSE_STATES] = (uint8_t)symbol;
     }

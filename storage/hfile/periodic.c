@@ -9,6 +9,7 @@
 #endif
 
 #include "base/memory.h"
+#include "base/wide_vectors.h"
 #include "storage/hfile/fse.h"
 
 enum { PERIOD_MIN = 8, PERIOD_MAX = 1024, SAMPLE_SIZE = 512, WORD_BITS = 64 };
@@ -22,6 +23,7 @@ enum {
 
 /* A length is a code and some extra bits. Codes follow one another, each as wide as its bits. */
 enum { SHORT_LENGTHS = 128 };
+enum { LITERAL_CODES_PLAIN = 16, MATCH_CODES_PLAIN = 32 }; /* these are the lengths themselves */
 static const uint8_t literal_extra[FSE_SYMBOLS] = {[16] = 1, 1, 1, 1,  2,  2,  3,  3,  4,  6,
                                                    7,        8, 9, 10, 11, 12, 13, 14, 15, 16};
 static const uint8_t match_extra[FSE_SYMBOLS] = {[32] = 1, 1, 1, 1,  2,  2,  3,  3,  4,  4, 5,
@@ -96,7 +98,7 @@ size_t periodic_find_period(slice plain)
 }
 
 /* Writes 0, then where each match starts and ends. Gives the number of matches. */
-static size_t find_matches(slice plain, size_t period, uint32_t *edges)
+WITH_WIDE_VECTORS static size_t find_matches(slice plain, size_t period, uint32_t *edges)
 {
     uint32_t *edge = edges;
     *edge++ = 0;
@@ -120,9 +122,15 @@ static size_t find_matches(slice plain, size_t period, uint32_t *edges)
     return (size_t)(edge - edges) / 2;
 }
 
+typedef struct {
+    uint8_t literal;
+    uint8_t match;
+} code_pair;
+
 /* The matches of one block. Each takes three edges: the end of the last, its start and its end. */
 typedef struct {
     const uint32_t *edges;
+    code_pair *codes;
     size_t count;
     uint32_t end; /* of the literals after the last */
     uint32_t offset_value;
@@ -138,22 +146,31 @@ static uint8_t *put_le24(uint8_t *out, size_t number)
     return out + 3;
 }
 
-/* Also counts the codes. */
+/* Also lists and counts the codes. */
 static uint8_t *put_literals(uint8_t *out, slice plain, sequences *block)
 {
     uint8_t *const header = out;
     out += 3;
+    code_pair *codes = block->codes;
     const uint32_t *edge = block->edges;
+    const size_t last_whole_copy = plain.len - LITERAL_CODES_PLAIN;
     for (const uint32_t *const last = edge + 2 * block->count; edge < last; edge += 2) {
-        const uint32_t from = edge[0];
-        const uint32_t length = edge[1] - from;
-        block->literals.counts[code_of(&block->literals, length)]++;
-        block->matches.counts[code_of(&block->matches, edge[2] - edge[1] - MATCH_MIN)]++;
-        if (length <= 16 && from + 16 <= plain.len)
-            memcpy(out, plain.ptr + from, 16);
-        else
+        const size_t from = edge[0];
+        const uint32_t length = edge[1] - edge[0];
+        uint32_t literal_code = length;
+        uint32_t match_code = edge[2] - edge[1] - MATCH_MIN;
+        if (__builtin_expect(length < LITERAL_CODES_PLAIN && from <= last_whole_copy, true)) {
+            memcpy(out, plain.ptr + from, LITERAL_CODES_PLAIN);
+        } else {
             memcpy(out, plain.ptr + from, length);
+            literal_code = code_of(&block->literals, length);
+        }
+        if (__builtin_expect(match_code >= MATCH_CODES_PLAIN, false))
+            match_code = code_of(&block->matches, match_code);
         out += length;
+        block->literals.counts[literal_code]++;
+        block->matches.counts[match_code]++;
+        *codes++ = (code_pair){(uint8_t)literal_code, (uint8_t)match_code};
     }
     out = put_slice(out, slice_of(plain.ptr + *edge, block->end - *edge));
     put_le24(header, (size_t)(out - header - 3) << 4 | LITERALS_RAW_SIZE_20);
@@ -171,32 +188,36 @@ static uint8_t *put_count(uint8_t *out, size_t count)
     return out;
 }
 
+static inline void add_extra_bits(const sequences *block, size_t index, bit_writer *bits)
+{
+    const uint32_t *const edge = block->edges + 2 * index;
+    bits_flush(bits);
+    bits_add(bits, edge[1] - edge[0], literal_extra[block->codes[index].literal]);
+    bits_add(bits, edge[2] - edge[1] - MATCH_MIN, match_extra[block->codes[index].match]);
+    bits_flush(bits);
+}
+
 /* A decoder reads these bits backwards. An offset with extra bits comes only in a block of one. */
 static uint8_t *put_lengths(uint8_t *out, const sequences *block)
 {
-    const length_coder *const literals = &block->literals;
-    const length_coder *const matches = &block->matches;
+    enum { PAIRS_PER_FLUSH = BITS_PER_FLUSH / (2 * FSE_LOG) };
+    const code_pair *const codes = block->codes;
+    size_t left = block->count - 1;
     bit_writer bits;
     bits_start(&bits, out);
-    uint32_t literal_state = 0;
-    uint32_t match_state = 0;
-    for (const uint32_t *const first = block->edges, *edge = first + 2 * block->count;
-         edge > first;) {
-        edge -= 2;
-        const uint32_t literal = edge[1] - edge[0];
-        const uint32_t match = edge[2] - edge[1] - MATCH_MIN;
-        const unsigned literal_code = code_of(literals, literal);
-        const unsigned match_code = code_of(matches, match);
-        if (match_state) {
-            match_state = fse_encode(&matches->table, match_state, match_code, &bits);
-            literal_state = fse_encode(&literals->table, literal_state, literal_code, &bits);
-        } else {
-            match_state = fse_start(&matches->table, match_code);
-            literal_state = fse_start(&literals->table, literal_code);
-        }
-        if (literal_extra[literal_code] | match_extra[match_code]) {
-            bits_add(&bits, literal, literal_extra[literal_code]);
-            bits_add(&bits, match, match_extra[match_code]);
+    uint32_t literal_state = fse_start(&block->literals.table, codes[left].literal);
+    uint32_t match_state = fse_start(&block->matches.table, codes[left].match);
+    add_extra_bits(block, left, &bits);
+    while (left) {
+#pragma GCC unroll 4
+        for (size_t pairs = 0; pairs < PAIRS_PER_FLUSH && left; pairs++) {
+            const size_t literal = codes[--left].literal;
+            const size_t match = codes[left].match;
+            match_state = fse_encode(&block->matches.table, match_state, match, &bits);
+            literal_state = fse_encode(&block->literals.table, literal_state, literal, &bits);
+            if (__builtin_expect(literal >= LITERAL_CODES_PLAIN || match >= MATCH_CODES_PLAIN,
+                                 false))
+                add_extra_bits(block, left, &bits);
         }
         bits_flush(&bits);
     }
@@ -207,7 +228,8 @@ static uint8_t *put_lengths(uint8_t *out, const sequences *block)
     return bits_finish(&bits);
 }
 
-static uint8_t *put_block(uint8_t *out, slice plain, sequences *block, bool is_last)
+WITH_WIDE_VECTORS static uint8_t *put_block(uint8_t *out, slice plain, sequences *block,
+                                            bool is_last)
 {
     uint8_t *const header = out;
     start_coder(&block->literals, literal_extra);
@@ -228,7 +250,10 @@ bool periodic_compress(slice plain, size_t period, buffer *scratch, buffer *out)
     /* A match has a literal before it, so it takes 4 bytes or more, and hardly more encoded. */
     enum { HEADERS_MAX = 512 };
     scratch->len = 0;
-    uint32_t *const edges = (void *)buffer_reserve(scratch, (plain.len / 2 + 1) * sizeof *edges);
+    const size_t edges_max = plain.len / 2 + 1;
+    uint32_t *const edges =
+        (void *)buffer_reserve(scratch, edges_max * (sizeof *edges + sizeof(code_pair)));
+    code_pair *const codes = (void *)(edges + edges_max);
     const size_t count = find_matches(plain, period, edges);
     if (count < 2)
         return false;
@@ -238,11 +263,13 @@ bool periodic_compress(slice plain, size_t period, buffer *scratch, buffer *out)
     at = put_le32(at, (uint32_t)plain.len);
 
     sequences block = {.edges = edges,
+                       .codes = codes,
                        .count = 1,
                        .end = edges[2],
                        .offset_value = (uint32_t)period + OFFSET_BIAS};
     at = put_block(at, plain, &block, false);
     block = (sequences){.edges = edges + 2,
+                        .codes = codes,
                         .count = count - 1,
                         .end = (uint32_t)plain.len,
                         .offset_value = REPEAT_OFFSET};

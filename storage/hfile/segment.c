@@ -7,6 +7,8 @@
 #include "storage/hfile/encoding.h"
 #include "storage/hfile/index_writer.h"
 
+enum { KEY_TAIL_ROOM = 48 };
+
 hfile_segment *hfile_segment_open(const family_settings *family)
 {
     hfile_segment *const self = memory_zeroed(1, sizeof *self);
@@ -124,6 +126,83 @@ bool hfile_segment_add(hfile_segment *self, const cell *next, error *err)
     return self->pending.len < self->family.block_size || build_block(self, err);
 }
 
+/* All of a key that follows its row, in room enough to be copied whole. */
+typedef struct {
+    uint8_t bytes[KEY_TAIL_ROOM];
+    size_t len;
+} key_tail;
+
+/* NULL if any column is too long for one, or cannot be stored. */
+static const key_tail *make_key_tails(hfile_segment *self, const shared_cells *batch)
+{
+    key_tail *const tails =
+        (void *)buffer_reserve(&self->key_tails, batch->column_count * sizeof *tails);
+    for (size_t at = 0; at < batch->column_count; at++) {
+        const cell *const column = &batch->columns[at];
+        if (column->timestamp < 0 ||
+            KEY_OVERHEAD + self->family_name.len + column->qualifier.len > KEY_TAIL_ROOM)
+            return NULL;
+        tails[at].len =
+            (size_t)(put_key_tail(tails[at].bytes, column, self->family_name) - tails[at].bytes);
+    }
+    return tails;
+}
+
+/* Appends the cells after `before`, the last one added, for as long as they are plainly in order,
+ * storable, and neither finish the block nor grow its buffer. Returns the first that it did not
+ * take. */
+__attribute__((noinline)) static const shared_cell *append_plain_cells(hfile_segment *self,
+                                                                       const key_tail *tails,
+                                                                       const shared_cell *before,
+                                                                       const shared_cell *end)
+{
+    uint8_t *const block = self->pending.ptr;
+    uint8_t *out = block + self->pending.len;
+    const size_t room = self->pending.capacity - size_min(self->pending.capacity, KEY_TAIL_ROOM);
+    const uint8_t *const full = block + size_min(self->family.block_size, room);
+    uint32_t *bloom_start =
+        (void *)buffer_reserve(&self->bloom_starts, (size_t)(end - before) * sizeof *bloom_start);
+    const bool blooms_columns = self->bloom.kind == BLOOM_ROWCOL;
+    const uint8_t *last = NULL;
+    const shared_cell *next = before + 1;
+    for (; next < end; next++) {
+        const slice row = next->row;
+        const key_tail *const tail = &tails[next->column];
+        const size_t key_size = sizeof(uint16_t) + row.len + tail->len;
+        const bool same_row = row.ptr == next[-1].row.ptr && row.len == next[-1].row.len;
+        if ((ptrdiff_t)(CELL_HEADER_SIZE + key_size + next->value.len) >= full - out ||
+            row.len > ROW_KEY_MAX ||
+            !(same_row ? next->column > next[-1].column : row_follows(next[-1].row, row)))
+            break;
+        *bloom_start = (uint32_t)(out - block);
+        bloom_start += !same_row || blooms_columns;
+        last = out;
+        out = put_be64(out, (uint64_t)key_size << 32 | next->value.len);
+        out = put_slice(put_be16(out, (uint16_t)row.len), row);
+        memcpy(out, tail->bytes, KEY_TAIL_ROOM);
+        out = put_slice(out + tail->len, next->value);
+    }
+    buffer_commit(&self->pending, out);
+    buffer_commit(&self->bloom_starts, (const uint8_t *)bloom_start);
+    self->last_key = last ? cell_key(last) : self->last_key;
+    return next;
+}
+
+bool hfile_segment_add_many(hfile_segment *self, const shared_cells *batch, error *err)
+{
+    const key_tail *const tails = make_key_tails(self, batch);
+    const shared_cell *const end = batch->cells + batch->count;
+    for (const shared_cell *next = batch->cells; next < end;) {
+        cell whole = batch->columns[next->column];
+        whole.row = next->row;
+        whole.value = next->value;
+        if (!hfile_segment_add(self, &whole, err))
+            return false;
+        next = tails ? append_plain_cells(self, tails, next, end) : next + 1;
+    }
+    return true;
+}
+
 bool hfile_segment_seal(hfile_segment *self, error *err)
 {
     return (!self->pending.len || build_block(self, err)) && bloom_builder_flush(&self->bloom, err);
@@ -147,5 +226,6 @@ void hfile_segment_close(hfile_segment *self)
     bloom_builder_free(&self->bloom);
     buffer_free(&self->index_key);
     buffer_free(&self->encoded);
+    buffer_free(&self->key_tails);
     free(self);
 }

@@ -18,6 +18,7 @@ struct hfile_segment {
     bloom_builder bloom;
     buffer index_key;
     buffer encoded;
+    buffer key_tails;
 };
 
 void segment_clear(hfile_segment *self);

@@ -259,10 +259,10 @@ static void add_lane(cursor *self, lane fresh, const stored_load *load)
     }
     if (!files->file_count)
         return;
-    lane *const previous = self->lane_count ? &self->lanes[self->lane_count - 1] : NULL;
-    if (previous && previous->files.family.ptr == files->family.ptr)
-        previous->plain = fresh.plain = false;
-    self->lanes[self->lane_count++] = fresh;
+    lane *const added = &self->lanes[self->lane_count++];
+    if (added > self->lanes && added[-1].files.family.ptr == files->family.ptr)
+        added[-1].plain = fresh.plain = false;
+    *added = fresh;
 }
 
 cursor *cursor_open(const store *from, const stored_table *table, const cursor_options *options)
