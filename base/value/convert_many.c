@@ -8,6 +8,7 @@
 #include "base/utf8.h"
 #include "base/value/converters.h"
 #include "base/value/float.h"
+#include "base/wide_vectors.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -253,7 +254,7 @@ INLINE bool find_offset(shortcuts *self, int64_t local)
 }
 
 /* What follows the seconds: a fraction and an offset, both optional. */
-static bool read_zoned_tail(slice tail, uint64_t *micros, int *offset)
+__attribute__((noinline)) static bool read_zoned_tail(slice tail, uint64_t *micros, int *offset)
 {
     int fraction = 0;
     int places = 0;
@@ -333,8 +334,8 @@ INLINE size_t convert_with(shortcut *quickly, shortcuts self, const value *in, s
     return count;
 }
 
-size_t value_convert_many(const conversion *to, const value *in, size_t count, arena *memory,
-                          value *out, error *err)
+WITH_WIDE_VECTORS size_t value_convert_many(const conversion *to, const value *in, size_t count,
+                                            arena *memory, value *out, error *err)
 {
     shortcuts self = {
         .to = to,

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/escape.h"
+#include "base/wide_vectors.h"
 #include "extract/csv/field.h"
 #include "extract/csv/typed.h"
 #include "extract/sqlplus/note.h"
@@ -249,13 +250,11 @@ static __attribute__((noinline)) bool look_again(csv_splitter *self, const found
 }
 
 /* Whether the record's first and last cells show that it is no spacer, header or count. */
-static inline bool is_surely_row(const csv_splitter *self, size_t row)
+static inline bool is_surely_row(const csv_layout *layout, const value *first, const value *last)
 {
-    const csv_layout *const layout = &self->part->layout;
-    const value *const last = &self->targets[layout->header.name_count - 1][row];
     if (layout->header.width <= FEEDBACK_WIDTH_MAX && last->len && last->ptr[last->len - 1] == '.')
         return false;
-    return !is_telltale(layout, &self->targets[0][row]) || !is_telltale(layout, last);
+    return !is_telltale(layout, first) || !is_telltale(layout, last);
 }
 
 static inline value plain_value(slice raw, int quote, value_form empty)
@@ -300,7 +299,8 @@ static bool split_record(csv_splitter *self, row_batch *batch, error *err)
     bool is_row = true;
     if ((count != width || width == 1 || record.is_broken ||
          record.text.len > self->part->max_record || (unnamed && (unnamed > 1 || raw.len)) ||
-         !is_surely_row(self, row)) &&
+         !is_surely_row(layout, &self->targets[0][row],
+                        &self->targets[layout->header.name_count - 1][row])) &&
         !look_again(self, &record, batch, &is_row, err))
         return false;
     if (is_row)
@@ -321,29 +321,35 @@ static inline __attribute__((always_inline)) void split_plain_records(csv_splitt
     csv_cursor cursor =
         csv_cursor_at(&layout->dialect, self->piece.text, &self->piece.index, self->offset);
     cursor.delimiter_size = 1;
-    for (size_t row = batch->row_count; cursor.next < stop && row < batch->capacity; row++) {
+    const size_t first_row = batch->row_count;
+    const size_t capacity = batch->capacity;
+    size_t offset = cursor.next;
+    size_t row = first_row;
+    for (; offset < stop && row < capacity; row++, offset = cursor.next) {
         slice raw;
-        for (value *const *target = first; target < last; target++) {
-            if (!csv_cursor_take(&cursor, &raw))
-                return;
+        value *const *target = first;
+        for (; csv_cursor_take(&cursor, &raw) && target < last; target++)
             (*target)[row] = plain_value(raw, quote, empty);
-        }
-        if (csv_cursor_take(&cursor, &raw) || cursor.next > stop)
-            return;
+        if (target < last || raw.ptr[raw.len] == cursor.delimiter || cursor.next > stop)
+            break;
         (*last)[row] = plain_value(raw, quote, empty);
-        if (!is_surely_row(self, row))
-            return;
-        self->offset = cursor.next;
-        row_batch_add(batch, (row_place){self->line++, self->part_number, 0});
+        if (!is_surely_row(layout, &(*first)[row], &(*last)[row]))
+            break;
     }
+    row_place place = {self->line, self->part_number, 0};
+    for (row_place *at = batch->places + first_row; at < batch->places + row; at++, place.line++)
+        *at = place;
+    batch->row_count = row;
+    self->offset = offset;
+    self->line = place.line;
 }
 
-static __attribute__((noinline)) void split_unquoted_records(csv_splitter *self, row_batch *batch)
+WITH_WIDE_VECTORS static void split_unquoted_records(csv_splitter *self, row_batch *batch)
 {
     split_plain_records(self, batch, NO_CHARACTER);
 }
 
-static __attribute__((noinline)) void split_quoted_records(csv_splitter *self, row_batch *batch)
+WITH_WIDE_VECTORS static void split_quoted_records(csv_splitter *self, row_batch *batch)
 {
     split_plain_records(self, batch, self->part->layout.dialect.quote);
 }

@@ -1,5 +1,6 @@
 #include "load/map/emit.h"
 
+#include "base/wide_vectors.h"
 #include "load/payload.h"
 #include "load/rejects.h"
 #include "load/sort_key.h"
@@ -162,9 +163,9 @@ static inline void emit_batch(emitter *self, const row_batch *batch, const uint8
     buffer_free(&line);
 }
 
-__attribute__((flatten)) void emit_rows(const entry_plan *entry, const row_batch *batch,
-                                        const mapped_entry *mapped, const uint8_t *excluded,
-                                        sort_area *area, row_counts *counts)
+WITH_WIDE_VECTORS void emit_rows(const entry_plan *entry, const row_batch *batch,
+                                 const mapped_entry *mapped, const uint8_t *excluded,
+                                 sort_area *area, row_counts *counts)
 {
     emitter self = {.entry = entry,
                     .keys = entry->table->keys,

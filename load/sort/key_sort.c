@@ -5,6 +5,7 @@
 #include "load/sort/key_sort.h"
 
 #include "base/memory.h"
+#include "base/wide_vectors.h"
 
 enum {
     WINDOW_WORDS = 4,
@@ -105,8 +106,8 @@ static void scatter(const uint64_t *from, uint64_t *to, size_t count, unsigned s
 }
 
 /* Sorts by the bits from `bottom` up to `top`, in two stable passes. */
-static void radix_sort(sorter *self, uint64_t *entries, uint64_t *scratch, size_t count,
-                       unsigned bottom, unsigned top)
+WITH_WIDE_VECTORS static void radix_sort(sorter *self, uint64_t *entries, uint64_t *scratch,
+                                         size_t count, unsigned bottom, unsigned top)
 {
     const unsigned low_bits = (top - bottom) / 2;
     const unsigned high_bits = top - bottom - low_bits;
@@ -171,7 +172,8 @@ static inline void read_window(slice key, size_t depth, half_window *window)
     }
 }
 
-static survey survey_keys(const sorter *self, const uint64_t *entries, size_t count, size_t depth)
+WITH_WIDE_VECTORS static survey survey_keys(const sorter *self, const uint64_t *entries,
+                                            size_t count, size_t depth)
 {
     half_window reference[2];
     half_window varying[2] = {0};

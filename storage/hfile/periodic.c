@@ -12,7 +12,7 @@
 #include "base/wide_vectors.h"
 #include "storage/hfile/fse.h"
 
-enum { PERIOD_MIN = 8, PERIOD_MAX = 1024, SAMPLE_SIZE = 512, WORD_BITS = 64 };
+enum { PERIOD_MIN = 8, PERIOD_MAX = 1024, SAMPLE_SIZE = 512, WORD_BITS = 64, EDGE_GROUP = 10 };
 enum { MATCH_MIN = 3, REPEAT_OFFSET = 1, OFFSET_BIAS = 3 };
 enum {
     FRAME_ONE_SEGMENT_SIZE_32 = 0xa0,
@@ -97,6 +97,18 @@ size_t periodic_find_period(slice plain)
     return best;
 }
 
+/* Writes a whole number of groups, since a loop to the exact count is mispredicted at each word. */
+static inline uint32_t *list_edges(uint64_t flips, uint32_t base, uint32_t *out)
+{
+    uint32_t *const end = out + __builtin_popcountll(flips);
+    do {
+#pragma GCC unroll 10
+        for (size_t at = 0; at < EDGE_GROUP; at++, flips &= flips - 1)
+            *out++ = base + (uint32_t)(flips ? __builtin_ctzll(flips) : WORD_BITS);
+    } while (out < end);
+    return end;
+}
+
 /* Writes 0, then where each match starts and ends. Gives the number of matches. */
 WITH_WIDE_VECTORS static size_t find_matches(slice plain, size_t period, uint32_t *edges)
 {
@@ -112,9 +124,7 @@ WITH_WIDE_VECTORS static size_t find_matches(slice plain, size_t period, uint32_
         const uint64_t starts = same & (same >> 1 | next << 63) & (same >> 2 | next << 62);
         const uint64_t matched =
             starts | starts << 1 | starts << 2 | last_starts >> 63 | last_starts >> 62;
-        for (uint64_t flips = matched ^ (matched << 1 | last_matched >> 63); flips;
-             flips &= flips - 1)
-            *edge++ = (uint32_t)at + (uint32_t)__builtin_ctzll(flips);
+        edge = list_edges(matched ^ (matched << 1 | last_matched >> 63), (uint32_t)at, edge);
         last_starts = starts;
         last_matched = matched;
         same = next;
@@ -250,7 +260,7 @@ bool periodic_compress(slice plain, size_t period, buffer *scratch, buffer *out)
     /* A match has a literal before it, so it takes 4 bytes or more, and hardly more encoded. */
     enum { HEADERS_MAX = 512 };
     scratch->len = 0;
-    const size_t edges_max = plain.len / 2 + 1;
+    const size_t edges_max = plain.len / 2 + 1 + EDGE_GROUP;
     uint32_t *const edges =
         (void *)buffer_reserve(scratch, edges_max * (sizeof *edges + sizeof(code_pair)));
     code_pair *const codes = (void *)(edges + edges_max);

@@ -1,5 +1,6 @@
 #include "storage/hfile/tally.h"
 
+#include "base/wide_vectors.h"
 #include "storage/digest_inline.h"
 #include "storage/key_value.h"
 
@@ -28,7 +29,7 @@ static void add_marker(tally *self, uint8_t type, int64_t timestamp)
 }
 
 /* A pass over a finished block: hashing a cell just after its many small stores would stall. */
-__attribute__((flatten)) void tally_add_cells(tally *self, slice cells)
+WITH_WIDE_VECTORS void tally_add_cells(tally *self, slice cells)
 {
     tally part = tally_empty();
     for (const uint8_t *at = cells.ptr; at < cells.ptr + cells.len; at += cell_size(at)) {

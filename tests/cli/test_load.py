@@ -3,6 +3,7 @@
 import fcntl
 import hashlib
 import os
+import random
 import resource
 import signal
 import subprocess
@@ -253,3 +254,25 @@ def test_a_second_writer_is_refused(loaded):
         assert len(loaded.cells("t")) == 2
         process.terminate()
         process.wait(timeout=30)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_first_load_writes_the_values_that_an_upsert_does(hbload, seed):
+    """The first takes many rows at a time, and the second one cell at a time."""
+    generator = random.Random(seed)
+    names = [f"c{at}" for at in range(generator.randint(1, 12))]
+    families = {}
+    for name in names:
+        families.setdefault(generator.choice("def"), {"columns": []})["columns"].append(name)
+    design = {"key": "k", "families": families, "empty_row": generator.choice(["marker", "skip"])}
+    write_mapping(hbload, dict.fromkeys(["k", *names], "string"), {"t": design, "u": design})
+    sizes = [0, 0, 1, 5, 127, 128, *[9] * generator.randint(0, 9)]
+    rows = [
+        ",".join([str(key), *("v" * generator.choice(sizes) for _ in names)]) for key in range(3000)
+    ]
+    cells = []
+    for store, flags in ("first", ()), ("upsert", ("--mode", "upsert")):
+        header = ",".join(["k", *names])
+        load_rows(hbload, rows, "--timestamp", 1, *flags, header=header, store=store)
+        cells.append([hbload.cells(table, store=store) for table in "tu"])
+    assert cells[0] == cells[1] and len(cells[0][1]) > 1000

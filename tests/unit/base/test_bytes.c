@@ -72,6 +72,31 @@ START_TEST(utf8_takes_exactly_the_well_formed)
 }
 END_TEST
 
+static bool decodes_whole(slice text)
+{
+    uint32_t code;
+    for (size_t length = 1; text.len && length; text = slice_after(text, length))
+        length = utf8_decode(text, &code);
+    return !text.len;
+}
+
+START_TEST(utf8_is_valid_where_it_decodes)
+{
+    static const uint8_t later[] = {0x00, 0x7f, 0x80, 0xbf, 0xc0, 0xc2};
+    enum { KINDS = sizeof later };
+    size_t disagreements = 0;
+    for (uint32_t start = 0; start <= UINT16_MAX; start++) {
+        for (size_t rest = 0; rest < KINDS * KINDS; rest++) {
+            const uint8_t bytes[] = {(uint8_t)(start >> 8), (uint8_t)start, later[rest / KINDS],
+                                     later[rest % KINDS]};
+            for (slice text = {bytes, sizeof bytes}; text.len > (rest ? 2 : 0); text.len--)
+                disagreements += utf8_is_valid(text) != decodes_whole(text);
+        }
+    }
+    ck_assert_uint_eq(disagreements, 0);
+}
+END_TEST
+
 START_TEST(sizes_read_as_people_write_them)
 {
     static const struct {
@@ -109,6 +134,7 @@ const char *unit_tests(TCase *tests)
     tcase_add_test(tests, escaped_bytes_read_back);
     tcase_add_test(tests, clipping_keeps_text_and_tames_the_rest);
     tcase_add_test(tests, utf8_takes_exactly_the_well_formed);
+    tcase_add_test(tests, utf8_is_valid_where_it_decodes);
     tcase_add_test(tests, sizes_read_as_people_write_them);
     tcase_add_test(tests, the_nearest_name_is_suggested);
     return "bytes and text";
