@@ -17,10 +17,10 @@ _hbload_offer() {
     done
 }
 
-# The names that --help lists, in `names`; and the kind of value that each takes, in `takes`.
+# The names in the first list of --help, in `names`; and the kind of value that each takes, in `takes`.
 _hbload_read_help() {
     local line item='^  ([^ ]+) ([^ ]*)'
-    while IFS= read -r line && [[ $line != Example: ]]; do
+    while IFS= read -r line && [[ $line != *: ]]; do
         [[ $line == Usage:* ]] && read -r _ _ _ usage <<<"${line//[][]/}"
         [[ $line =~ $item ]] || continue
         names+=("${BASH_REMATCH[1]}")

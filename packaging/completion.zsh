@@ -6,6 +6,7 @@ local -a specs match mbegin mend
 
 if (( CURRENT == 2 )) || [[ $words[2] == help ]]; then
     for line in ${(f)"$($program --help 2>/dev/null)"}; do
+        [[ $line == *: ]] && break # what follows a heading is not for people to run
         [[ $line == (#b)'  '([a-z]##)' '##([^ ]*) ]] && specs+=("$match[1]:$match[2]")
     done
     [[ $PREFIX == -* ]] && specs=('--help:List the commands' '--version:Print the version')

@@ -19,7 +19,8 @@ def test_every_command_has_help_and_an_example_with_flags_of_its_own(hbload):
         for item in re.findall(r"^  --.*", text, re.M):
             assert re.fullmatch(r"  \S+( \S+)?  +\S.*", item)
         examples = text.partition("\nExample:\n")[2].replace("\\\n", "").splitlines()
-        own = [line.split("|")[0] for line in examples if line.startswith(f"  hbload {name} ")]
+        stages = [stage.strip() for line in examples for stage in line.split("|")]
+        own = [stage for stage in stages if stage.startswith(f"hbload {name} ")]
         assert own, name
         for line in own:
             assert {word for word in shlex.split(line) if word[:2] == "--"} <= set(flags(name))

@@ -20,6 +20,7 @@ def prefix(tmp_path_factory):
 
 def test_the_installed_program_runs_outside_the_checkout(prefix, tmp_path):
     run_the_main_job(prefix, tmp_path)
+    assert (prefix / "bin/hbload_spark.py").is_file()
     assert (prefix / "share/hbload/mapping.schema.json").is_file()
     assert (prefix / "share/doc/hbload/docs/mapping.md").is_file()
 
@@ -52,6 +53,7 @@ def test_the_man_page_renders_cleanly_and_has_every_flag(prefix):
 
 COMPLETIONS = {
     "ver\t": "verify",
+    "p\t": "publish",
     "--v\t": "--version",
     "load --max-r\t": "load --max-rejects",
     "load my\t": "load my.yaml",
@@ -60,6 +62,7 @@ COMPLETIONS = {
     "load --resume --store st\t": "load --resume --store store",
     "load my.yaml --report sta\t": "load my.yaml --report stamp",
     "load my.yaml --timestamp sta\t": "load my.yaml --timestamp sta",
+    "scan store iov:track --format j\t": "scan store iov:track --format jsonl",
     "scan --where 'a = 1' store iov:t\t": "scan --where a = 1 store iov:track",
     "get store i\ta\t": "get store iov:alarms",
     "inspect store/man\t": "inspect store/manifest.json",
