@@ -8,6 +8,7 @@
 
 FLAVOR ?= release
 OUT := build/$(FLAVOR)
+VENV := build/venv
 PYTHON ?= /usr/bin/python3
 SAY := $(if $(findstring s,$(firstword -$(MAKEFLAGS))),true,echo)
 

@@ -1,5 +1,4 @@
-# Linting and benchmarks. Their Python tools come from PyPI, into build/venv.
-VENV := build/venv
+# Linting and benchmarks. Python tools that Debian lacks come from PyPI, into build/venv.
 C_FILES := $(sort $(shell find base extract storage transform load cli tests -name '*.[ch]'))
 TIDY_STAMPS := $(patsubst %.c,build/tidy/%.ok,$(filter %.c,$(C_FILES)))
 # The analyzer's default limit on the paths through one function makes it ten times slower.
@@ -7,14 +6,16 @@ TIDY_FLAGS ?= -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=
 
 .PHONY: lint format bench
 
-$(VENV)/%.installed: tests/requirements-%.txt
-	test -x $(VENV)/bin/pip || $(PYTHON) -m venv --system-site-packages $(VENV)
-	$(VENV)/bin/pip install --quiet -r $<
+$(VENV)/bin/pip:
+	$(PYTHON) -m venv --system-site-packages $(VENV)
+
+$(VENV)/%.installed: tests/requirements-%.txt | $(VENV)/bin/pip
+	flock $(VENV) $(VENV)/bin/pip install --quiet -r $<
 	@touch $@
 
 build/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
-	@echo "  TIDY $<"
+	@$(SAY) "  TIDY $<"
 	@clang-tidy --quiet $< -- $(LANGUAGE) $(TIDY_FLAGS)
 	@touch $@
 
@@ -23,7 +24,8 @@ lint: $(VENV)/lint.installed $(TIDY_STAMPS)
 	tests/check-includes
 	$(VENV)/bin/ruff check --no-cache .
 	$(VENV)/bin/ruff format --no-cache --check .
-	cd tests && ../$(VENV)/bin/mypy --config-file ../pyproject.toml --cache-dir ../build/mypy -p bench
+	cd tests && ../$(VENV)/bin/mypy --config-file ../pyproject.toml --cache-dir ../build/mypy \
+	    -p bench -m hbload_spark
 
 format: $(VENV)/lint.installed
 	clang-format -i $(C_FILES)
@@ -31,4 +33,4 @@ format: $(VENV)/lint.installed
 
 # make bench BENCH='csv get --scale 0.1'
 bench: $(BINARY) $(VENV)/bench.installed
-	PYTHONPATH=tests $(VENV)/bin/python -m bench.run $(BENCH)
+	PYTHONPATH=tests:load/spark $(VENV)/bin/python -m bench.run $(BENCH)

@@ -2,3 +2,7 @@
 #   make servers HBASE_VERSION=2.4.17
 HBASE_VERSION ?= 2.6.1
 export HBASE_VERSION
+
+.PHONY: hbase-jars
+hbase-jars:
+	PYTHONPATH=tests $(PYTHON) -m support.hbase_jars

@@ -63,3 +63,8 @@ def driver_classes(version: str) -> Path:
         subprocess.run([javac, *flags, "-d", folder, *sources], check=True)
 
     return _cached(f"driver-{version}", [_pom(version), *sources], compile_into)
+
+
+if __name__ == "__main__":
+    driver_classes(VERSION)
+    jars(SHELL_VERSION)
