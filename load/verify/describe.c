@@ -10,6 +10,7 @@ enum { CONTEXT_BEFORE = 40 }; /* bytes shown before the first that differs */
 typedef struct {
     const char *names[2];
     const cell *cells[2]; /* NULL on the side that lacks it */
+    bool is_whole_row;
     arena *memory;
     buffer line;
 } sides;
@@ -51,6 +52,11 @@ static void append_both(sides *self, const char *column, const value *a, const v
     buffer_printf(&self->line, " in %s", self->names[1]);
 }
 
+static void append_only(sides *self)
+{
+    buffer_printf(&self->line, "; only in %s", self->names[self->cells[0] ? 0 : 1]);
+}
+
 static bool same_value(const value *a, const value *b)
 {
     return a->form == b->form && (a->form == VALUE_NULL || value_compare(a, b) == 0);
@@ -77,14 +83,14 @@ static bool describe_decoded(sides *self, const decoder *rows, const cell *where
         append_value(&self->line, &keys[column], 0);
     }
     const size_t key_end = self->line.len;
-    for (size_t at = 0; at < rows->shown_count; at++) {
+    for (size_t at = 0; at < rows->shown_count && !self->is_whole_row; at++) {
         const size_t column = rows->shown[at];
         if (rows->facts[column].kept == KEPT_IN_CELL &&
             !same_value(&decoded[0][column], &decoded[1][column]))
             append_both(self, rows->columns[column].name, &decoded[0][column], &decoded[1][column]);
     }
     if (self->line.len == key_end && !(self->cells[0] && self->cells[1]))
-        buffer_printf(&self->line, "; only in %s", self->names[self->cells[0] ? 0 : 1]);
+        append_only(self);
     return key_end && self->line.len > key_end;
 }
 
@@ -95,6 +101,10 @@ static void describe_raw(sides *self, const cell *where)
         if (self->cells[side])
             values[side] = value_of_slice(VALUE_BYTES, self->cells[side]->value);
     buffer_printf(&self->line, "row %s", clip_binary(where->row).text);
+    if (self->is_whole_row) {
+        append_only(self);
+        return;
+    }
     append_both(self,
                 arena_format(self->memory, "%s:%s", clip_binary(where->family).text,
                              clip_binary(where->qualifier).text),
@@ -131,6 +141,7 @@ const char **differences_describe(const differences *self, const stored_table *t
         const difference *const kept = &self->first[at];
         both.cells[0] = kept->expected.type ? &kept->expected : NULL;
         both.cells[1] = kept->found.type ? &kept->found : NULL;
+        both.is_whole_row = kept->is_whole_row;
         describe(&both, rows, difference_cell(kept));
         lines[at] = arena_string(memory, buffer_slice(&both.line));
     }

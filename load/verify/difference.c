@@ -27,7 +27,8 @@ static cell keep_cell(buffer *bytes, const cell *from)
     return kept;
 }
 
-static void keep_difference(differences *self, const cell *expected, const cell *found)
+static void keep_difference(differences *self, const cell *expected, const cell *found,
+                            bool is_whole_row)
 {
     const cell *const where = expected ? expected : found;
     size_t at = self->kept;
@@ -39,7 +40,7 @@ static void keep_difference(differences *self, const cell *expected, const cell 
         buffer_free(&self->first[--self->kept].bytes);
     memmove(&self->first[at + 1], &self->first[at], (self->kept++ - at) * sizeof *self->first);
     difference *const kept = &self->first[at];
-    kept->bytes = (buffer){0};
+    *kept = (difference){.is_whole_row = is_whole_row};
     buffer_reserve(&kept->bytes, kept_size(expected) + kept_size(found));
     kept->expected = keep_cell(&kept->bytes, expected);
     kept->found = keep_cell(&kept->bytes, found);
@@ -55,8 +56,28 @@ static void count_row(differences *self, bool expected, bool found)
         self->extra++;
 }
 
+/* Leaves one difference to stand for all the cells of that row. */
+static void fold_row(differences *self, slice row)
+{
+    bool is_first = true;
+    size_t count = 0;
+    for (difference *at = self->first; at < self->first + self->kept; at++) {
+        const bool belongs = !at->is_whole_row && slice_equal(difference_cell(at)->row, row) &&
+                             !(at->expected.type && at->found.type);
+        at->is_whole_row |= belongs;
+        if (belongs && !is_first)
+            buffer_free(&at->bytes);
+        else
+            self->first[count++] = *at;
+        is_first &= !belongs;
+    }
+    self->kept = count;
+}
+
 static void end_row(comparison *self)
 {
+    if (self->row_expected != self->row_found)
+        fold_row(&self->found, buffer_slice(&self->row));
     if (self->row_differs)
         count_row(&self->found, self->row_expected, self->row_found);
     self->row_expected = self->row_found = self->row_differs = false;
@@ -68,11 +89,11 @@ void comparison_add(comparison *self, const cell *expected, const cell *found, b
         return;
     const bool differs = !expected || !found || expected->timestamp != found->timestamp ||
                          !slice_equal(expected->value, found->value);
-    if (differs)
-        keep_difference(&self->found, expected, found);
     if (own_row) {
-        if (differs)
+        if (differs) {
+            keep_difference(&self->found, expected, found, !expected || !found);
             count_row(&self->found, expected != NULL, found != NULL);
+        }
         return;
     }
     const slice row = expected ? expected->row : found->row;
@@ -80,6 +101,8 @@ void comparison_add(comparison *self, const cell *expected, const cell *found, b
         end_row(self);
         buffer_assign(&self->row, row);
     }
+    if (differs)
+        keep_difference(&self->found, expected, found, false);
     self->row_expected |= expected != NULL;
     self->row_found |= found != NULL;
     self->row_differs |= differs;
@@ -94,9 +117,10 @@ void comparison_finish(comparison *self, differences *total)
     for (size_t at = 0; at < self->found.kept; at++) {
         const difference *const kept = &self->found.first[at];
         if (!kept->expected.type)
-            keep_difference(total, NULL, &kept->found);
+            keep_difference(total, NULL, &kept->found, kept->is_whole_row);
         else
-            keep_difference(total, &kept->expected, kept->found.type ? &kept->found : NULL);
+            keep_difference(total, &kept->expected, kept->found.type ? &kept->found : NULL,
+                            kept->is_whole_row);
     }
     differences_free(&self->found);
     buffer_free(&self->row);

@@ -11,7 +11,8 @@ enum { DIFFERENCES_KEPT = 10 };
 typedef struct {
     cell expected; /* its type is 0 if there is none; likewise for `found` */
     cell found;
-    buffer bytes; /* what the two borrow */
+    buffer bytes;      /* what the two borrow */
+    bool is_whole_row; /* it stands for a row that one side lacks */
 } difference;
 
 /* A zeroed one is empty. The counts are of rows. */
