@@ -17,4 +17,9 @@ size_spelling size_text(uint64_t bytes);
 /* "10,000,000". */
 size_spelling count_text(uint64_t count);
 
+static inline const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 #endif

@@ -14,11 +14,6 @@ static clipped safe(const char *text)
     return clip(slice_from_string(text));
 }
 
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 static void append_example(buffer *out, const shown_row *row)
 {
     int width = 0;

@@ -48,7 +48,7 @@ static void report_table(const invocation *call, const stored_table *table, tabl
     json_object_set_new(json_object_get(call->report, "tables"), table->name, object);
     if (console_is_terminal() || flag_text(call, "--verbose"))
         console_line("%s: %zu load%s of %s, now %zu of %s; %s delete markers kept", table->name,
-                     before.loads, before.loads == 1 ? "" : "s", size_text(before.sums.bytes).text,
+                     before.loads, plural(before.loads), size_text(before.sums.bytes).text,
                      after.loads, size_text(after.sums.bytes).text,
                      count_text(after.sums.delete_markers).text);
 }

@@ -46,17 +46,20 @@ static void report_load(tally *self, const publish_step *step)
         json_object_set_new(self->tables, step->table->name, json_object());
     json_t *const table = json_object_get(self->tables, step->table->name);
     add_count(table, "loads", 1);
-    add_count(table, "cells", sum.cells);
+    const uint64_t cells = sum.cells - sum.delete_markers;
+    add_count(table, "cells", cells);
     add_count(table, "delete_markers", sum.delete_markers);
     add_count(table, "files", copies.file_count);
     add_count(table, "files_recut", step->staged->recut_count);
     add_count(table, "bytes", sum.bytes);
     self->loads++;
     if (self->is_talkative)
-        console_line("%s: %s load %" PRIu64 ": %s cells in %zu file%s, %s%s", step->table->name,
-                     self->options->to ? "staged" : "published", step->load->number,
-                     count_text(sum.cells).text, copies.file_count,
-                     copies.file_count == 1 ? "" : "s", size_text(sum.bytes).text,
+        console_line("%s: %s load %" PRIu64
+                     ": %s cell%s and %s delete marker%s in %zu file%s, %s%s",
+                     step->table->name, self->options->to ? "staged" : "published",
+                     step->load->number, count_text(cells).text, plural(cells),
+                     count_text(sum.delete_markers).text, plural(sum.delete_markers),
+                     copies.file_count, plural(copies.file_count), size_text(sum.bytes).text,
                      step->staged->recut_count ? ", recut at the live regions" : "");
 }
 

@@ -22,10 +22,10 @@ static void describe_family(buffer *out, const family_settings *family)
 
 static void append_size(buffer *out, size_t files, const hfile_summary *sums)
 {
-    buffer_printf(out, "%s cells, %s delete markers, %zu file%s, %s",
-                  count_text(sums->cells - sums->delete_markers).text,
-                  count_text(sums->delete_markers).text, files, files == 1 ? "" : "s",
-                  size_text(sums->bytes).text);
+    const uint64_t cells = sums->cells - sums->delete_markers;
+    buffer_printf(out, "%s cell%s, %s delete marker%s, %zu file%s, %s", count_text(cells).text,
+                  plural(cells), count_text(sums->delete_markers).text,
+                  plural(sums->delete_markers), files, plural(files), size_text(sums->bytes).text);
 }
 
 static size_t region_of(const stored_table *table, slice row)
@@ -90,8 +90,9 @@ static void describe_rows(buffer *out, const stored_load *load)
 
 static void describe_file(buffer *out, const char *folder, const stored_file *stored)
 {
-    buffer_printf(out, "    %s/%s/%s: %s cells, %s, rows \"", folder, stored->family, stored->name,
-                  count_text(stored->summary.cells).text, size_text(stored->summary.bytes).text);
+    buffer_printf(out, "    %s/%s/%s: %s cell%s, %s, rows \"", folder, stored->family, stored->name,
+                  count_text(stored->summary.cells).text, plural(stored->summary.cells),
+                  size_text(stored->summary.bytes).text);
     escape_binary(out, stored->summary.first_row);
     buffer_append_string(out, "\" to \"");
     escape_binary(out, stored->summary.last_row);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/escape.h"
+#include "base/size.h"
 #include "base/wide_vectors.h"
 #include "extract/csv/field.h"
 #include "extract/csv/typed.h"
@@ -135,7 +136,7 @@ static void flaw_row(const csv_splitter *self, const found_record *record, size_
         error_record_hint(&why, "name that column, or quote the values that hold the delimiter");
     } else {
         error_record(&why, ERROR_DATA, "\"%s\" has %zu field%s, but %s %zu",
-                     clip(record->text).text, record->width, record->width == 1 ? "" : "s",
+                     clip(record->text).text, record->width, plural(record->width),
                      layout->header.record ? "the header has" : "source.columns declares", width);
         if (layout->dialect.quote == NO_CHARACTER && record->width > width)
             error_record_hint(&why,

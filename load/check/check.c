@@ -72,7 +72,7 @@ static bool give_verdict(const dry_run *self, error *err)
     }
     const shown_row *const first = out->bad_rows.rows;
     error_set(err, ERROR_DATA, "a load would fail, with %s bad row%s: %s: %s", rejected.text,
-              out->counts.rows_rejected == 1 ? "" : "s", first->place_text, first->flaw.reason);
+              plural(out->counts.rows_rejected), first->place_text, first->flaw.reason);
     return error_hint(err, "%s%s--max-rejects N sets bad rows aside and loads the rest",
                       first->flaw.hint, first->flaw.hint[0] ? ". " : "");
 }
