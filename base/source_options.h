@@ -6,6 +6,7 @@
 #include "base/value/type.h"
 
 #define DEFAULT_MAX_RECORD ((size_t)64 << 20)
+#define MAX_RECORD_REMEDY "raise source.max_record, and --memory to at least 8 times that"
 
 typedef enum { SETTING_UNSET, SETTING_NO, SETTING_YES } setting;
 

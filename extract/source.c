@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/warning.h"
+#include "extract/csv/rejects.h"
 #include "extract/probe.h"
 
 #define WHOLE_SOURCE "whole" /* as a split's token */
@@ -115,9 +117,28 @@ static bool take_stock_of_files(source *self, error *err)
     return true;
 }
 
+/* The rows of a reject file have already passed the server. */
+static bool check_server_keys(const source *self, error *err)
+{
+    if (source_is_uri(self->probe.from) || csv_is_reject_file(self->probe.head))
+        return true;
+    bool has_watermark = false;
+    for (size_t at = 0; at < self->request.relation_count; at++) {
+        const source_options *const own = &self->request.relations[at];
+        has_watermark |= own->watermark_column != NULL;
+        if (own->query || own->where) {
+            error_record(err, ERROR_USAGE, "source.%s needs a database, and %s is not one",
+                         own->query ? "query" : "where", own->from);
+            return error_hint(err, "filter with the table's own `where`, beside its `key`");
+        }
+    }
+    if (has_watermark)
+        warning("source.watermark needs a database, so all of %s is read", self->probe.from);
+    return true;
+}
+
 static bool narrow_request(source *self, error *err)
 {
-
     const source_options *const relations = self->request.relations;
     if (self->driver->serves_many)
         return true;
@@ -153,7 +174,8 @@ source *source_open_split(const source_request *request, const char *token, erro
     self->copies = 1;
     const bool ok =
         (self->driver = probe_source(request->relations, &self->memory, &self->probe, err)) &&
-        narrow_request(self, err) && choose_split(self, token, err) &&
+        check_server_keys(self, err) && narrow_request(self, err) &&
+        choose_split(self, token, err) &&
         (self->state = self->driver->open(&self->request, &self->probe, err)) &&
         take_stock_of_files(self, err);
     input_close(self->probe.first);

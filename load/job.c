@@ -137,8 +137,7 @@ bool job_is_remote(const char *from)
 static void assign_source(job *self, relation_plan *relation)
 {
     source_options options = self->mapping->relations[relation->index];
-    options.max_record = size_min(options.max_record ? options.max_record : DEFAULT_MAX_RECORD,
-                                  self->budget.largest_record);
+    options.max_record = size_min(source_max_record(&options), self->budget.largest_record);
     if (self->mirror && job_is_remote(options.from))
         options.from = arena_format(&self->memory, "%s/%s", self->mirror, options.from);
     if (self->verifying)

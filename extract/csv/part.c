@@ -57,7 +57,7 @@ bool csv_part_refuse_size(const csv_part *self, uint64_t line, error *err)
 {
     error_record(err, ERROR_DATA, "%s:%" PRIu64 ": the record is over the limit of %s",
                  input_name(self->from), line, size_text(self->max_record).text);
-    return error_hint(err, "if it really is that long, raise source.max_record");
+    return error_hint(err, "if it really is that long, " MAX_RECORD_REMEDY);
 }
 
 typedef struct {
@@ -120,7 +120,7 @@ static bool refuse_unfinished(const csv_part *self, const csv_piece *piece, size
         error_record(err, ERROR_DATA,
                      "the quote that opens %s is not closed within the limit of %s", shown.text,
                      size_text(self->max_record).text);
-        error_record_hint(err, QUOTE_HINT "; if the record is that long, raise source.max_record");
+        error_record_hint(err, QUOTE_HINT "; if the record is that long, " MAX_RECORD_REMEDY);
     } else if (is_quoted) {
         error_record(err, ERROR_DATA, "the quote that opens %s is never closed", shown.text);
         error_record_hint(err, "the file may have been cut short; else " QUOTE_HINT);

@@ -125,7 +125,7 @@ static void refuse_large_row(row_batch *batch, size_t row, size_t size, size_t l
     error why;
     error_record(&why, ERROR_DATA, "the row has %s, over the limit of %s", size_text(size).text,
                  size_text(limit).text);
-    error_record_hint(&why, "raise source.max_record, or leave the large column out with a query");
+    error_record_hint(&why, MAX_RECORD_REMEDY "; or leave the large column out with a query");
     row_batch_flaw(batch, row, &why, slice_from_string(""));
 }
 

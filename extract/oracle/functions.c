@@ -18,7 +18,7 @@ bool oracle_make_text(oracle_evaluator *self, slice text, value *out, error *err
     self->bytes_made += text.len;
     if (text.len > limit || self->bytes_made / COPIES_MAX > limit) {
         error_record(err, ERROR_DATA, "the value grows past %s", size_text(limit).text);
-        return error_hint(err, "raise `max_record` under `source`");
+        return error_hint(err, MAX_RECORD_REMEDY);
     }
     *out = text.len ? value_of_slice(VALUE_TEXT, arena_copy(self->memory, text)) : (value){0};
     return true;

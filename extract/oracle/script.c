@@ -205,13 +205,14 @@ static const sql_dialect oracle_dialect = {
 static void *open_script(const source_request *request, source_probe *probe, error *err)
 {
     static atomic_flag warned = ATOMIC_FLAG_INIT;
+    (void)err;
     if (!request->relations->format && !sql_shows_vendor(probe->head, SQL_ORACLE) &&
         !atomic_flag_test_and_set(&warned))
         warning(
             "%s does not say whose SQL it is, so it is read as Oracle's, where '' is NULL; under "
             "`source`, set `format: oracle_sql`, `format: pg_dump` or `format: mysqldump`",
             probe->from);
-    return sql_script_open(&oracle_dialect, request, probe, err);
+    return sql_script_open(&oracle_dialect, request, probe);
 }
 
 static bool catalog(const source_options *options, source_probe *probe, arena *memory,

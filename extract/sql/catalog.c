@@ -172,10 +172,10 @@ bool sql_script_catalog_parts(const sql_dialect *dialect, const source_options *
 {
     const source_request request = {options, 1, 1, MIB};
     sql_pass *const pass = memory_zeroed(1, sizeof *pass);
-    bool ok = sql_pass_init(pass, dialect, &request, parts, err);
+    sql_pass_init(pass, dialect, &request, parts);
     pass->relations.is_catalog = true;
     pass->relations.count = options->table != NULL;
-    ok = ok && read_all(pass, err);
+    const bool ok = read_all(pass, err);
     row_schema *found = NULL;
     *count = 0;
     for (sql_table *table = pass->session.tables.first; ok && table; table = table->next) {

@@ -24,8 +24,8 @@ static void close_dialect(sql_session *session)
     free(session->state);
 }
 
-bool sql_pass_init(sql_pass *self, const sql_dialect *dialect, const source_request *request,
-                   sql_parts *parts, error *err)
+void sql_pass_init(sql_pass *self, const sql_dialect *dialect, const source_request *request,
+                   sql_parts *parts)
 {
     sql_session *const session = &self->session;
     const source_options *const options = request->relations;
@@ -41,7 +41,7 @@ bool sql_pass_init(sql_pass *self, const sql_dialect *dialect, const source_requ
     self->copy = (sql_copy){.session = session, .relations = &self->relations};
     pthread_mutex_init(&self->names_lock, NULL);
     self->relations.change_hint = dialect->change_hint ? dialect->change_hint : general_change_hint;
-    return sql_relations_init(&self->relations, options, request->relation_count, err);
+    sql_relations_init(&self->relations, options, request->relation_count);
 }
 
 void sql_pass_free(sql_pass *self)

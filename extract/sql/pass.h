@@ -30,9 +30,9 @@ typedef struct {
     sql_chunk chunk;
 } sql_rows;
 
-/* Takes `parts`, on failure too. Free the pass either way. */
-bool sql_pass_init(sql_pass *self, const sql_dialect *dialect, const source_request *request,
-                   sql_parts *parts, error *err);
+/* Takes `parts`. */
+void sql_pass_init(sql_pass *self, const sql_dialect *dialect, const source_request *request,
+                   sql_parts *parts);
 void sql_pass_free(sql_pass *self);
 /* At the end, each relation has its table. */
 bool sql_pass_next(sql_pass *self, sql_rows *rows, error *err);

@@ -31,24 +31,17 @@ static void split_name(sql_relation *self, arena *memory)
     *out = 0;
 }
 
-bool sql_relations_init(sql_relations *self, const source_options *options, size_t count,
-                        error *err)
+void sql_relations_init(sql_relations *self, const source_options *options, size_t count)
 {
     self->items = arena_zeroed(&self->memory, count, sizeof *self->items);
     self->count = count;
     for (size_t index = 0; index < count; index++) {
         sql_relation *const relation = &self->items[index];
         const source_options *const own = relation->options = &options[index];
-        if (own->query || own->where) {
-            error_record(err, ERROR_USAGE, "source.%s needs a database, and %s is a dump",
-                         own->query ? "query" : "where", own->from);
-            return error_hint(err, "name a source.table, and filter with the table's own `where`");
-        }
         relation->spelled = own->table ? own->table : own->default_table;
         if (relation->spelled)
             split_name(relation, &self->memory);
     }
-    return true;
 }
 
 void sql_relations_free(sql_relations *self)

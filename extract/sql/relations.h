@@ -26,8 +26,7 @@ typedef struct {
 } sql_relations;
 
 /* The options are borrowed. */
-bool sql_relations_init(sql_relations *self, const source_options *options, size_t count,
-                        error *err);
+void sql_relations_init(sql_relations *self, const source_options *options, size_t count);
 void sql_relations_free(sql_relations *self);
 
 /* Before a table's rows: sets its `relations`. */

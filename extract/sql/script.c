@@ -24,22 +24,20 @@ typedef struct {
 } reader;
 
 sql_script *sql_script_open_parts(const sql_dialect *dialect, const source_request *request,
-                                  sql_parts *parts, error *err)
+                                  sql_parts *parts)
 {
     sql_script *const self = memory_zeroed(1, sizeof *self);
     pthread_mutex_init(&self->lock, NULL);
     self->pass = memory_zeroed(1, sizeof *self->pass);
     atomic_init(&self->progress, parts->progress(parts));
-    if (sql_pass_init(self->pass, dialect, request, parts, err))
-        return self;
-    sql_script_close(self);
-    return NULL;
+    sql_pass_init(self->pass, dialect, request, parts);
+    return self;
 }
 
 sql_script *sql_script_open(const sql_dialect *dialect, const source_request *request,
-                            source_probe *probe, error *err)
+                            source_probe *probe)
 {
-    return sql_script_open_parts(dialect, request, sql_files_of_probe(probe), err);
+    return sql_script_open_parts(dialect, request, sql_files_of_probe(probe));
 }
 
 void sql_script_close(void *script)

@@ -11,7 +11,7 @@ typedef struct sql_script sql_script;
 
 /* The script is the probe's files, in order. It applies `encoding` and takes `first`. */
 sql_script *sql_script_open(const sql_dialect *dialect, const source_request *request,
-                            source_probe *probe, error *err);
+                            source_probe *probe);
 /* Without DDL, a table's types come from the forms of all its values, and columns that have no
  * names are c1, c2 and so on. */
 bool sql_script_catalog(const sql_dialect *dialect, const source_options *options,
@@ -20,7 +20,7 @@ bool sql_script_catalog(const sql_dialect *dialect, const source_options *option
 
 /* The same for a script in other parts than the probe's files. Both take `parts`. */
 sql_script *sql_script_open_parts(const sql_dialect *dialect, const source_request *request,
-                                  sql_parts *parts, error *err);
+                                  sql_parts *parts);
 bool sql_script_catalog_parts(const sql_dialect *dialect, const source_options *options,
                               sql_parts *parts, arena *memory, const row_schema **schemas,
                               size_t *count, error *err);

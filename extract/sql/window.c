@@ -1,6 +1,7 @@
 #include "extract/sql/window.h"
 
 #include "base/size.h"
+#include "base/source_options.h"
 #include "base/workers.h"
 
 static void seal(sql_window *self)
@@ -45,7 +46,7 @@ void sql_window_fail_too_long(sql_window *self, uint64_t line)
     error_record(&why, ERROR_DATA, "a row or value is longer than the limit of %s",
                  size_text(self->max_record).text);
     sql_window_fail(self, self->record == SQL_NO_RECORD ? line : self->record_line, why.text,
-                    "look there for a quote that is never closed, or raise source.max_record");
+                    "look there for a quote that is never closed, or " MAX_RECORD_REMEDY);
 }
 
 bool sql_window_refill(sql_window *self)

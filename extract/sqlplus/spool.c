@@ -87,7 +87,7 @@ static bool read_line(spool *self, spool_line *line, error *err)
         if ((line->raw.len += size) > limit + strlen("\r\n")) {
             error_record(err, ERROR_DATA, "the line is over the limit of %s",
                          size_text(limit).text);
-            error_record_hint(err, "if it really is that long, raise source.max_record");
+            error_record_hint(err, "if it really is that long, " MAX_RECORD_REMEDY);
             return at_line(self, self->number + 1, err);
         }
     }

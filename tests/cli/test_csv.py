@@ -181,3 +181,12 @@ def test_samples_load_as_init_maps_them(hbload, name, table, count, width, part)
     rows = hbload.rows(table)
     assert (len(rows), len(rows[0])) == (count, width)
     assert any(part.items() <= row.items() for row in rows)
+
+
+def test_keys_for_a_database_are_never_ignored_in_silence(hbload):
+    path = hbload.write("t.csv", CLEAN)
+    for key, text in ("where", "id = 1"), ("query", "select 1"):
+        write_mapping(hbload, path, **{key: text})
+        assert f"source.{key} needs a database" in hbload.load("m.yaml", code=2)["stderr"]
+    write_mapping(hbload, path, watermark={"column": "id"})
+    assert "source.watermark needs a database" in hbload.load("m.yaml")["stderr"]

@@ -141,9 +141,9 @@ static sql_parts *open_folder(const char *folder, error *err)
 static void *open_dump(const source_request *request, source_probe *probe, error *err)
 {
     if (!probe->is_folder)
-        return sql_script_open(&script_dialect, request, probe, err);
+        return sql_script_open(&script_dialect, request, probe);
     sql_parts *const parts = open_folder(probe->paths[0], err);
-    return parts ? sql_script_open_parts(&folder_dialect, request, parts, err) : NULL;
+    return parts ? sql_script_open_parts(&folder_dialect, request, parts) : NULL;
 }
 
 static bool catalog(const source_options *options, source_probe *probe, arena *memory,

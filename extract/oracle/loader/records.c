@@ -4,6 +4,7 @@
 #include "base/digits.h"
 #include "base/escape.h"
 #include "base/size.h"
+#include "base/source_options.h"
 
 #define READ_SIZE (256 * KIB)
 
@@ -42,7 +43,7 @@ static bool fail_too_long(const record_reader *self, error *err)
 {
     error_record(err, ERROR_DATA, "the record is longer than %s", size_text(self->max_record).text);
     return error_hint(err, "check the control file's record terminator and enclosures; for such "
-                           "records, raise `max_record` under `source`");
+                           "records, " MAX_RECORD_REMEDY);
 }
 
 static bool fail_cut(error *err)

@@ -29,7 +29,7 @@ static sql_parts *open_parts(source_probe *probe, error *err)
 static void *open_dump(const source_request *request, source_probe *probe, error *err)
 {
     sql_parts *const parts = open_parts(probe, err);
-    return parts ? sql_script_open_parts(&pg_dump_dialect, request, parts, err) : NULL;
+    return parts ? sql_script_open_parts(&pg_dump_dialect, request, parts) : NULL;
 }
 
 static bool catalog(const source_options *options, source_probe *probe, arena *memory,
