@@ -88,14 +88,25 @@ static bool wants_more(const sampler *self)
     return false;
 }
 
-static bool read_samples(sampler *self, error *err)
+/* As the mapping will have them. Rows without DDL need their columns declared, since the first may
+ * name only some. */
+static source_options options_of(draft *self, const draft_table *table)
 {
-    source_options *const relations =
-        arena_zeroed(&self->owner->memory, self->count, sizeof *relations);
-    for (size_t at = 0; at < self->count; at++) {
-        relations[at] = self->owner->options;
-        relations[at].table = self->tables[at]->schema->name;
-    }
+    const row_schema *const schema = table->schema;
+    source_options options = self->options;
+    options.table = schema->name;
+    declared_column *const columns =
+        arena_zeroed(&self->memory, schema->column_count, sizeof *columns);
+    options.columns = columns;
+    for (size_t at = 0; schema->types_inferred && at < schema->column_count; at++)
+        if (schema->columns[at].type.kind != TYPE_UNKNOWN)
+            columns[options.column_count++] =
+                (declared_column){schema->columns[at].name, .type = schema->columns[at].type};
+    return options;
+}
+
+static bool read_samples(sampler *self, const source_options *relations, error *err)
+{
     const source_request request = {relations, self->count, 1, 2 * MIB};
     source *const from = source_open(&request, err);
     source_reader *const reader = from ? source_reader_open(from, err) : NULL;
@@ -111,17 +122,26 @@ static bool read_samples(sampler *self, error *err)
 bool draft_take_samples(draft *self, error *err)
 {
     draft_table **const needy = arena_zeroed(&self->memory, self->table_count, sizeof *needy);
+    source_options *const relations =
+        arena_zeroed(&self->memory, self->table_count, sizeof *relations);
     size_t count = 0;
-    for (size_t at = 0; at < self->table_count; at++)
-        if (needs_sample(&self->tables[at]))
-            needy[count++] = &self->tables[at];
-    /* A file gives all its tables in one pass; a database can stop after each one's first rows. */
+    for (draft_table *table = self->tables; table < self->tables + self->table_count; table++) {
+        if (needs_sample(table)) {
+            relations[count] = options_of(self, table);
+            needy[count++] = table;
+        }
+    }
+    /* A dump gives all its tables in one pass; a database can stop after each one's first rows. */
+    const bool in_one_pass = count > 1 && !source_is_uri(self->options.from) &&
+                             source_can_share(&relations[0], &relations[1]);
     sampler state = {.owner = self,
-                     .count = source_is_uri(self->options.from) ? 1 : count,
+                     .count = in_one_pass ? count : 1,
                      .size_limit = size_max(SAMPLE_SIZE_MIN, SAMPLES_SIZE / size_max(count, 1))};
     bool ok = true;
-    for (state.tables = needy; ok && state.tables < needy + count; state.tables += state.count)
-        ok = read_samples(&state, err);
+    for (size_t at = 0; ok && at < count; at += state.count) {
+        state.tables = needy + at;
+        ok = read_samples(&state, relations + at, err);
+    }
     buffer_free(&state.text);
     return ok;
 }

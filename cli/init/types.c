@@ -168,12 +168,14 @@ static void try_day_and_month(const draft_table *table, draft_column *column, sl
 static void try_time(const draft_table *table, draft_column *column, const traits *seen,
                      arena *memory)
 {
-    value_type type = {.kind = seen->any_clock ? TYPE_TIMESTAMP : TYPE_DATE};
-    if (seen->any_microseconds)
-        type.kind = TYPE_TIMESTAMP_US;
-    try_day_and_month(table, column, seen->first, type, memory);
-    if (!column->format && !column->remark)
-        try_type(table, column, type, NULL);
+    /* A time of day may have points for its colons, so a finer type gets its turn. */
+    static const type_kind kinds[] = {TYPE_DATE, TYPE_TIMESTAMP, TYPE_TIMESTAMP_US};
+    for (size_t at = seen->any_microseconds ? 2 : seen->any_clock;
+         at < COUNT_OF(kinds) && column->type.kind == TYPE_STRING && !column->remark; at++) {
+        try_day_and_month(table, column, seen->first, (value_type){.kind = kinds[at]}, memory);
+        if (!column->format && !column->remark)
+            try_kind(table, column, kinds[at]);
+    }
 }
 
 void draft_infer_type(const draft_table *table, draft_column *column, arena *memory)
