@@ -1,4 +1,4 @@
-/*     expression := term ("||" term)*
+/*     expression := term ("||" term)* | term ("+" | "-") days
  *     term       := ("+" | "-")* (string | number | NULL | :name | "(" expression ")"
  *                   | DATE string | TIMESTAMP string | INTERVAL string fields
  *                   | CAST "(" expression AS type ")" | name "(" expression, ... ")")
@@ -8,11 +8,12 @@
 #include <math.h>
 
 #include "base/ascii.h"
+#include "base/digits.h"
 #include "base/escape.h"
 #include "base/value/time.h"
 #include "extract/oracle/functions.h"
 
-enum { NAME_MAX_BYTES = 128 };
+enum { NAME_MAX_BYTES = 128, DAYS_MAX = 366 * 10000 };
 
 typedef struct {
     uint8_t bytes[NAME_MAX_BYTES];
@@ -306,10 +307,27 @@ static bool join_rest(oracle_evaluator *self, value *out, error *err)
     return ok;
 }
 
+/* At the sign after a time. */
+static bool add_days(sql_lexer *lexer, value *time, error *err)
+{
+    const int64_t sign = sql_is_symbol(lexer, '-') ? -1 : 1;
+    sql_resume(lexer);
+    uint64_t days;
+    if (lexer->kind != SQL_NUMBER || !parse_digits(lexer->text.ptr, lexer->text.len, &days) ||
+        days > DAYS_MAX || time->i % US_PER_SECOND ||
+        __builtin_add_overflow(time->i, sign * (int64_t)days * 86400 * US_PER_SECOND, &time->i))
+        return fail_computed(slice_from_string("arithmetic"), err);
+    sql_resume(lexer);
+    return true;
+}
+
 static bool evaluate(oracle_evaluator *self, value *out, error *err)
 {
-    const sql_lexer *const lexer = self->lexer;
+    sql_lexer *const lexer = self->lexer;
     if (!read_term(self, out, err) || (sql_is_symbol(lexer, '|') && !join_rest(self, out, err)))
+        return false;
+    if (out->form == VALUE_LOCAL_US && (sql_is_symbol(lexer, '+') || sql_is_symbol(lexer, '-')) &&
+        !add_days(lexer, out, err))
         return false;
     if (lexer->kind != SQL_SYMBOL || lexer->text.ptr[0] == ',' || lexer->text.ptr[0] == ')')
         return true;

@@ -110,6 +110,11 @@ static bool to_time(const oracle_call *call, value *out, error *err)
         error_record(err, ERROR_DATA, "the calendar %s is not supported", clip(settings).text);
         return error_hint(err, "export with NLS_CALENDAR = GREGORIAN");
     }
+    /* Some versions of SQL Developer write a NULL so. */
+    if (slice_is_caseless(text, "null")) {
+        *out = (value){0};
+        return true;
+    }
     const time_pattern *mask = self->formats[call->variant];
     if (mask_text.len && !(mask = find_mask(self, mask_text, err)))
         return false;

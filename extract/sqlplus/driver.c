@@ -77,8 +77,15 @@ static input *adapt(input *from, source_options *options, error *err)
         return NULL;
     }
     options->encoding = NULL;
-    if (look_at(head) == LOOKS_DELIMITED)
+    if (look_at(head) == LOOKS_DELIMITED) {
+        /* Oracle has no empty string, and SQLcl writes NULL as one. */
+        static const char *const nulls[] = {"", "\"\""};
+        if (!options->nulls) {
+            options->nulls = nulls;
+            options->null_count = COUNT_OF(nulls);
+        }
         return from;
+    }
     input *const csv = spool_as_csv(from, options);
     options->delimiter = ",";
     options->quote = NULL;

@@ -120,13 +120,15 @@ static bool add_column(grid *self, size_t width)
     return width && self->count <= COLUMNS_MAX;
 }
 
+/* SQLcl underlines with underscores. */
 static bool columns_from_dashes(grid *self, slice rule)
 {
+    const uint8_t dash = slice_first(rule) == '_' ? '_' : '-';
     size_t longest = 0;
     self->has_dashes = true;
     for (;;) {
         size_t width = 0;
-        while (take_byte(&rule, '-'))
+        while (take_byte(&rule, dash))
             width++;
         longest = size_max(longest, width);
         if (!add_column(self, width))
@@ -134,7 +136,7 @@ static bool columns_from_dashes(grid *self, slice rule)
         if (!rule.len)
             return longest >= RULE_MIN;
         while (self->count == 1 && self->gap_size < size_min(GAP_MAX, rule.len) &&
-               rule.ptr[self->gap_size] != '-') {
+               rule.ptr[self->gap_size] != dash) {
             self->gap[self->gap_size] = rule.ptr[self->gap_size];
             self->gap_size++;
         }

@@ -286,7 +286,8 @@ static bool take_line(spool *self, error *err)
     if (note.kind &&
         (self->position != AT_ROWS || note.kind == NOTE_ECHO || !grid_cut(&self->columns, text)))
         return take_note(self, note, err);
-    const bool is_underlined = slice_first(self->next.text) == '-';
+    const bool is_underlined =
+        slice_first(self->next.text) == '-' || slice_first(self->next.text) == '_';
     if (self->position != AT_OUTSIDE && slice_equal(text, buffer_slice(&self->heading)) &&
         (is_underlined || !self->columns.has_dashes)) {
         start_page(self);

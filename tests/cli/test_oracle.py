@@ -209,3 +209,43 @@ def test_a_control_file_with_lobs_needs_no_edit(hbload):
         {"ID": 1, "BODY": "é\n", "SCAN": "/wA="},
         {"ID": 2, "BODY": None, "SCAN": None},
     ]
+
+
+def test_later_rows_may_name_more_columns(hbload):
+    """Toad leaves out each row's NULL columns."""
+    hbload.write(
+        "t.sql",
+        """
+        SET DEFINE OFF;
+        Insert into T (ID, B) Values (1, 'b');
+        Insert into T (ID, A, B) Values (2, 'a', 'c');
+        """,
+    )
+    assert init_and_load(hbload, "t.sql", "T") == [
+        {"ID": 1, "A": None, "B": "b"},
+        {"ID": 2, "A": "a", "B": "c"},
+    ]
+
+
+def test_init_maps_every_table_of_a_control_file(hbload):
+    hbload.write(
+        "two.ctl",
+        """
+        LOAD DATA INFILE *
+        INTO TABLE a WHEN (1) = 'A' FIELDS TERMINATED BY ',' (kind FILLER POSITION(1), id)
+        INTO TABLE b WHEN (1) = 'B' FIELDS TERMINATED BY ',' (kind FILLER POSITION(1), name)
+        BEGINDATA
+        A,1
+        B,x
+        """,
+    )
+    hbload.write("m.yaml", hbload.run("init", "two.ctl").stdout)
+    hbload.load("m.yaml")
+    assert (hbload.rows("A"), hbload.rows("B")) == ([{"ID": 1}], [{"NAME": "x"}])
+
+
+def test_a_quoted_empty_field_of_a_spool_is_null(hbload):
+    hbload.write("t.csv", '"ID","NAME"\n1,""\n')
+    hbload.write("m.yaml", hbload.run("init", "t.csv", "--format", "sqlplus").stdout)
+    hbload.load("m.yaml")
+    assert hbload.rows("t") == [{"ID": 1, "NAME": None}]
