@@ -32,7 +32,7 @@ def test_an_equal_store_passes_and_prints_its_counts(hbload):
 @pytest.mark.parametrize(
     ("rows", "expected", "said"),
     [
-        ([*ROWS, "m,z,3"], (1, 0, 0), 'k = "m"; a is "z" in the source, NULL in the store'),
+        ([*ROWS, "m,z,3"], (1, 0, 0), 'k = "m"; only in the source'),
         (ROWS[1:], (0, 1, 0), 'k = "j"; only in the store'),
         (ROWS[:2], (0, 1, 0), 'k = "l"; only in the store'),
         (["j,X,1", *ROWS[1:]], (0, 0, 1), 'k = "j"; a is "X" in the source, "x" in the store'),
