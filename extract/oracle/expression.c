@@ -137,7 +137,37 @@ static bool read_cast(oracle_evaluator *self, value *out, error *err)
     return sql_take_symbol(lexer, ')') || fail_computed(slice_from_string("this CAST"), err);
 }
 
-/* Oracle Spatial's constructors, which exports write for geometries, stay as text. */
+/* One of Oracle Spatial's, or one that the script has created. */
+static bool names_type(const oracle_evaluator *self, slice name)
+{
+    const uint8_t *const dot = memrchr(name.ptr, '.', name.len);
+    name = dot ? slice_after(name, (size_t)(dot - name.ptr) + 1) : name;
+    for (size_t at = 0; self->script && at < self->script->tables.domain_count; at++)
+        if (slice_is_caseless(name, strrchr(self->script->tables.domains[at].name, '.') + 1))
+            return true;
+    return sql_word_in(name, "sdo_geometry sdo_point_type sdo_elem_info_array sdo_ordinate_array");
+}
+
+static void append_member(buffer *out, const value *member, bool is_object)
+{
+    if (member->form == VALUE_NULL) {
+        buffer_append_string(out, "NULL");
+    } else if (member->form == VALUE_BYTES) {
+        buffer_append_byte(out, '\'');
+        hex_append(out, value_slice(member));
+        buffer_append_byte(out, '\'');
+    } else if (member->form == VALUE_TEXT && !is_object) {
+        buffer_append_byte(out, '\'');
+        for (size_t at = 0; at < member->len; at++)
+            buffer_append(out, member->ptr[at] == '\'' ? slice_from_string("''")
+                                                       : slice_of(member->ptr + at, 1));
+        buffer_append_byte(out, '\'');
+    } else {
+        value_append_text(out, member);
+    }
+}
+
+/* An object or a collection stays as the text of its constructor. */
 static bool read_constructor(oracle_evaluator *self, slice name, value *out, error *err)
 {
     sql_lexer *const lexer = self->lexer;
@@ -151,13 +181,12 @@ static bool read_constructor(oracle_evaluator *self, slice name, value *out, err
             ok = expect_symbol(lexer, ',', err);
         }
         ok = ok && evaluate(self, out, err);
-        if (ok && out->form == VALUE_NULL)
-            buffer_append_string(&text, "NULL");
-        else if (ok)
-            value_append_text(&text, out);
+        if (ok)
+            append_member(&text, out, out->form == VALUE_TEXT && out->ptr == self->latest_object);
     }
     buffer_append_byte(&text, ')');
     ok = ok && oracle_make_text(self, buffer_slice(&text), out, err);
+    self->latest_object = ok ? out->ptr : NULL;
     buffer_free(&text);
     return ok;
 }
@@ -225,14 +254,13 @@ static bool read_named(oracle_evaluator *self, value *out, error *err)
             return read_call(self, function, out, err);
         if (slice_is_caseless(name, "cast"))
             return read_cast(self, out, err);
-        slice type = name;
-        take_caseless(&type, "mdsys.");
-        if (sql_word_in(type, "sdo_geometry sdo_point_type sdo_elem_info_array sdo_ordinate_array"))
+        if (names_type(self, name))
             return read_constructor(self, name, out, err);
     } else if (lexer->kind != SQL_STRING) {
         if (read_constant(name, out))
             return true;
-        const buffer *const variable = self->block ? sql_block_variable(self->block, name) : NULL;
+        const buffer *const variable =
+            self->script ? sql_block_variable(&self->script->block, name) : NULL;
         if (variable)
             return oracle_make_text(self, buffer_slice(variable), out, err);
     } else if (slice_is_caseless(name, "date") || slice_is_caseless(name, "timestamp")) {
@@ -338,6 +366,7 @@ static bool evaluate(oracle_evaluator *self, value *out, error *err)
 bool oracle_evaluate(oracle_evaluator *self, value *out, error *err)
 {
     self->bytes_made = 0;
+    self->latest_object = NULL;
     return evaluate(self, out, err);
 }
 

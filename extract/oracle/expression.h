@@ -22,7 +22,7 @@ typedef struct {
     /* Gives the value of :name; false if there is none. May be NULL. */
     bool (*bind)(void *context, slice name, value *out);
     void *bind_context;
-    const sql_block *block; /* whose variables a bare name may mean; may be NULL */
+    const sql_session *script; /* whose variables and types a name may mean; may be NULL */
 
     /* What ALTER SESSION and DEFINE have said. */
     const time_pattern *formats[NLS_FORMAT_COUNT];
@@ -32,7 +32,8 @@ typedef struct {
     bool ignores_variables;
 
     /* The rest is private. */
-    size_t bytes_made; /* for the value at hand */
+    size_t bytes_made;            /* for the value at hand, like the next */
+    const uint8_t *latest_object; /* the text of a constructor, which is no string to be quoted */
     slice mask_texts[ORACLE_MASKS_KEPT];
     const time_pattern *masks[ORACLE_MASKS_KEPT];
     size_t mask_count;

@@ -70,7 +70,7 @@ static bool read_value(sql_session *session, const sql_column *column, arena *me
     self->evaluator.lexer = &session->lexer;
     self->evaluator.options = session->options;
     self->evaluator.memory = memory;
-    self->evaluator.block = &session->block;
+    self->evaluator.script = session;
     if (!oracle_evaluate(&self->evaluator, out, err) ||
         (out->form == VALUE_TEXT && !convert_implicitly(session, column->declared, out, err)))
         return false;

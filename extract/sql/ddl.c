@@ -139,9 +139,16 @@ bool sql_drop_tables(sql_session *session, const sql_relations *relations, error
     return true;
 }
 
+static void add_domain(sql_tables *tables, sql_name name, sql_type base)
+{
+    tables->domains = arena_array_grow(&tables->memory, tables->domains, tables->domain_count,
+                                       sizeof *tables->domains);
+    tables->domains[tables->domain_count++] =
+        (sql_domain){arena_format(&tables->memory, "%s.%s", name.schema, name.table), base};
+}
+
 bool sql_create_domain(sql_session *session, error *err)
 {
-    sql_tables *const tables = &session->tables;
     sql_name name;
     sql_column column = {.name = ""};
     if (!sql_take_name(session, &name, err))
@@ -149,10 +156,19 @@ bool sql_create_domain(sql_session *session, error *err)
     sql_take(&session->lexer, "as");
     if (!sql_read_column(session, NULL, &column, err))
         return false;
-    tables->domains = arena_array_grow(&tables->memory, tables->domains, tables->domain_count,
-                                       sizeof *tables->domains);
-    tables->domains[tables->domain_count++] = (sql_domain){
-        arena_format(&tables->memory, "%s.%s", name.schema, name.table), column.declared};
+    add_domain(&session->tables, name, column.declared);
+    return true;
+}
+
+bool sql_create_object_type(sql_session *session, error *err)
+{
+    sql_name name;
+    sql_take_condition(&session->lexer);
+    if (session->lexer.kind != SQL_WORD && session->lexer.kind != SQL_NAME)
+        return true;
+    if (!sql_take_name(session, &name, err))
+        return false;
+    add_domain(&session->tables, name, (sql_type){.type.kind = TYPE_STRING});
     return true;
 }
 

@@ -61,10 +61,10 @@ static bool read_create(sql_session *session, const sql_relations *relations, er
     if (lexer->vendor == SQL_POSTGRES && sql_take(lexer, "domain"))
         return sql_create_domain(session, err);
     if (lexer->vendor == SQL_ORACLE) {
-        const bool is_stored = sql_take(lexer, "type")
-                                   ? sql_is(lexer, "body")
-                                   : sql_is_any(lexer, "trigger procedure function package java");
-        return !is_stored || skip_stored_block(lexer, line, err);
+        if (sql_take(lexer, "type") && !sql_is(lexer, "body"))
+            return sql_create_object_type(session, err);
+        return !sql_is_any(lexer, "body trigger procedure function package java") ||
+               skip_stored_block(lexer, line, err);
     }
     static const char routines[] = "trigger procedure function event rule package";
     if (sql_is(lexer, "definer")) {

@@ -249,3 +249,14 @@ def test_a_quoted_empty_field_of_a_spool_is_null(hbload):
     hbload.write("m.yaml", hbload.run("init", "t.csv", "--format", "sqlplus").stdout)
     hbload.load("m.yaml")
     assert hbload.rows("t") == [{"ID": 1, "NAME": None}]
+
+
+def test_infile_may_be_relative_to_the_current_folder(hbload):
+    hbload.write("data/t.txt", "1\n")
+    hbload.write("ctl/t.ctl", "LOAD DATA INFILE 'data\\t.txt' INTO TABLE t (id POSITION(1:1))")
+    assert init_and_load(hbload, "ctl/t.ctl", "T") == [{"ID": 1}]
+
+
+def test_a_malformed_control_file_is_not_taken_for_csv(hbload):
+    hbload.write("t.ctl", "LOAD DATA\n'note'\nINTO TABLE t (a, b)\n")
+    assert "t.ctl:2: expected" in hbload.run("init", "t.ctl", code=1).stderr

@@ -29,7 +29,11 @@ typedef struct {
 
 static bool recognise(const source_probe *probe)
 {
-    return probe->first && control_recognise(probe->head);
+    if (!probe->first)
+        return false;
+    /* One that is malformed should get the error that says where. */
+    const char *const suffix = strrchr(input_name(probe->first), '.');
+    return control_recognise(probe->head) || (suffix && !strcasecmp(suffix, ".ctl"));
 }
 
 static const char *table_wanted(const loader_control *control, const source_options *options)

@@ -98,7 +98,8 @@ static bool add_infile(file_list *list, const char *folder, const char *written)
 {
     const char *const path = with_forward_slashes(slice_from_string(written), list->memory);
     return add_with_suffixes(list, path[0] == '/' ? "" : folder, path, false) ||
-           (*base_name(path) && add_with_suffixes(list, folder, base_name(path), false));
+           (*base_name(path) && add_with_suffixes(list, folder, base_name(path), false)) ||
+           add_with_suffixes(list, "", path, false);
 }
 
 /* Names that differ by one character, but not as sales1 and sales2 do. */

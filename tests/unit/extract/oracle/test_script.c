@@ -43,6 +43,10 @@ static const dump_case cases[] = {
      "[a|a--b--|z|NULL|true|-Infinity]"},
     {ROW("MDSYS.SDO_GEOMETRY(2001, NULL, MDSYS.SDO_POINT_TYPE(-1.5, 2, NULL))"),
      "[MDSYS.SDO_GEOMETRY(2001,NULL,MDSYS.SDO_POINT_TYPE(-1.5,2,NULL))]"},
+    {"create type \"S\".\"HOME\" as object (a varchar2(9));\n/\ncreate type tels as varray(2) of "
+     "raw(1);\n" ROW("s.home('it''s', null, TELS(hextoraw('0a'), 2), tels())") ROW("away('a')"),
+     "[s.home('it''s',NULL,TELS('0a',2),tels())][!column \"c1\": only a database can work out "
+     "away]"},
     {ROW("sysdate") ROW("s.nextval") ROW("1+1") ROW("f(1,2)") ROW("cast(1.5 as integer)") ROW("7"),
      "[!value 1: only a database can work out sysdate]"
      "[!column \"c1\": only a database can work out s.nextval]"
