@@ -1,8 +1,8 @@
 /* Lists a script's tables. Keys often follow the rows, so it is read to its end.
  *
  * Values are looked at in two cases only. A table without DDL gets the types that hold them all.
- * And MySQL rounds a time to its column's digits where a load would reject it, so a script that
- * was not written by the server can hold times that need a finer type than the one declared. */
+ * And MySQL and Oracle round a time to its column's digits where a load would reject it, so a
+ * script can hold times that need a finer type than the one declared. */
 #include <stdlib.h>
 
 #include "base/utf8.h"
@@ -16,6 +16,8 @@
 enum {
     FORM_FRACTION = FORM(VALUE_LOCAL_US + 1),     /* a number that no int64 holds */
     FORM_MICROSECONDS = FORM(VALUE_LOCAL_US + 2), /* a time that is no whole millisecond */
+    FORM_NANOSECONDS = FORM(VALUE_LOCAL_US + 3),
+    FORM_NOT_UTF8 = FORM(VALUE_LOCAL_US + 4),
     INT64_DIGITS = 18,
 };
 
@@ -29,12 +31,12 @@ static bool is_whole(slice number)
     return number.len > sign && number.len - sign <= INT64_DIGITS;
 }
 
-static bool has_microseconds(slice time)
+static bool is_finer_than(slice time, ptrdiff_t digits)
 {
     const uint8_t *const point = memchr(time.ptr, '.', time.len);
     const uint8_t *const end = time.ptr + time.len;
     for (const uint8_t *at = point ? point + 1 : end; at < end && *at >= '0' && *at <= '9'; at++) {
-        if (at - point > 3 && *at != '0')
+        if (at - point > digits && *at != '0')
             return true;
     }
     return false;
@@ -61,9 +63,10 @@ static unsigned forms_of(const value *seen, sql_vendor vendor, bool is_unquoted)
         return FORM(VALUE_DECIMAL) | (is_whole(text) ? 0 : FORM_FRACTION);
     if (vendor == SQL_POSTGRES && slice_starts_with(text, slice_from_string("\\x")))
         return FORM(VALUE_BYTES);
-    if (vendor == SQL_MYSQL && !utf8_is_valid(text))
-        return FORM(VALUE_BYTES);
-    return FORM(VALUE_TEXT) | (has_microseconds(text) ? FORM_MICROSECONDS : 0);
+    if (!utf8_is_valid(text))
+        return FORM_NOT_UTF8 | FORM(vendor == SQL_MYSQL ? VALUE_BYTES : VALUE_TEXT);
+    return FORM(VALUE_TEXT) | (is_finer_than(text, 3) ? FORM_MICROSECONDS : 0) |
+           (is_finer_than(text, 6) ? FORM_NANOSECONDS : 0);
 }
 
 static void observe(const sql_rows *rows, sql_vendor vendor)
@@ -83,7 +86,8 @@ static void observe(const sql_rows *rows, sql_vendor vendor)
 
 static bool only(unsigned forms, unsigned allowed)
 {
-    return !(forms & ~(allowed | FORM_FRACTION | FORM_MICROSECONDS));
+    return !(forms &
+             ~(allowed | FORM_FRACTION | FORM_MICROSECONDS | FORM_NANOSECONDS | FORM_NOT_UTF8));
 }
 
 static type_kind infer_kind(unsigned forms, sql_vendor vendor)
@@ -117,12 +121,22 @@ static row_column describe_column(const sql_table *table, const sql_column *colu
                          column->declared.type};
     if (!table->has_ddl) {
         result.type = (value_type){.kind = infer_kind(column->forms, vendor)};
+    } else if (result.type.kind == TYPE_TIMESTAMP_US && vendor == SQL_ORACLE &&
+               (column->forms & FORM_NANOSECONDS)) {
+        warning("%s.%s has nanoseconds, which only a string keeps", table->name.table,
+                column->name);
+        result.type.kind = TYPE_STRING;
+        schema->types_inferred = true;
     } else if (result.type.kind == TYPE_TIMESTAMP && (column->forms & FORM_MICROSECONDS)) {
         warning("%s.%s is given more digits than it declares; timestamp_us keeps them",
                 table->name.table, column->name);
         result.type.kind = TYPE_TIMESTAMP_US;
         schema->types_inferred = true;
     }
+    if (result.type.kind == TYPE_STRING && (column->forms & FORM_NOT_UTF8))
+        warning("%s has text that is not UTF-8, which a load will refuse; run init again with "
+                "--encoding, as in GB18030 or windows-1252",
+                table->name.table);
     return result;
 }
 

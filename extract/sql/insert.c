@@ -5,7 +5,7 @@
 #include "extract/sql/names.h"
 #include "extract/sql/scan.h"
 
-/* How many rows a catalog looks at in a MySQL table that has DDL: see catalog.c. */
+/* How many rows a catalog looks at in a MySQL or Oracle table that has DDL: see catalog.c. */
 enum { CATALOG_SAMPLE = 1000 };
 
 void sql_insert_free(sql_insert *self)
@@ -32,8 +32,12 @@ static bool wants_rows(const sql_insert *self)
     sql_table *const table = self->layout.table;
     if (!self->relations->is_catalog)
         return table->relation_count > 0;
-    return !sql_table_root(table)->has_ddl ||
-           (self->session->lexer.vendor == SQL_MYSQL && table->rows < CATALOG_SAMPLE);
+    const sql_table *const root = sql_table_root(table);
+    const char *const only = self->relations->count ? self->relations->items->parts.table : NULL;
+    if (only && strcasecmp(only, table->name.table) != 0 && strcasecmp(only, root->name.table) != 0)
+        return false;
+    return !root->has_ddl ||
+           (self->session->lexer.vendor != SQL_POSTGRES && table->rows < CATALOG_SAMPLE);
 }
 
 static bool refuse(sql_insert *self, const char *statement, error *err)

@@ -260,3 +260,25 @@ def test_infile_may_be_relative_to_the_current_folder(hbload):
 def test_a_malformed_control_file_is_not_taken_for_csv(hbload):
     hbload.write("t.ctl", "LOAD DATA\n'note'\nINTO TABLE t (a, b)\n")
     assert "t.ctl:2: expected" in hbload.run("init", "t.ctl", code=1).stderr
+
+
+def test_init_keeps_nanoseconds_and_is_not_stopped_by_other_tables(hbload):
+    hbload.write(
+        "t.sql",
+        """
+        create table t (id number(3) primary key, at timestamp(9));
+        create table u (id number(3));
+        insert into t values (1, timestamp '2024-03-05 08:00:00.123456789');
+        insert into u (other) values (1);
+        """,
+    )
+    assert init_and_load(hbload, "t.sql", "T") == [{"ID": 1, "AT": "2024-03-05T08:00:00.123456789"}]
+
+
+def test_init_asks_for_the_encoding(hbload):
+    script = "create table t (id number(3), name varchar2(9));\ninsert into t values (1, '张三');"
+    hbload.write("t.sql", script.encode("gbk"))
+    assert "--encoding" in hbload.run("init", "t.sql").stderr
+    hbload.write("m.yaml", hbload.run("init", "t.sql", "--encoding", "GBK").stdout)
+    hbload.load("m.yaml")
+    assert hbload.rows("T") == [{"ID": 1, "NAME": "张三"}]
