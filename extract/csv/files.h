@@ -31,4 +31,11 @@ bool csv_files_survey(void *state, buffer *summary, error *err);
 bool csv_files_settle_splits(void *state, source_split *splits, size_t *count,
                              const slice *summaries, arena *memory, error *err);
 
+#define CSV_FILES_DRIVER                                                                           \
+    .close = csv_files_close, .schema = csv_files_schema, .reader_open = csv_files_reader_open,    \
+    .reader_next = csv_files_reader_next, .reader_close = csv_files_reader_close,                  \
+    .finish = csv_files_finish, .describe_place = csv_files_describe_place,                        \
+    .progress = csv_files_progress, .plan_splits = csv_files_plan_splits,                          \
+    .survey = csv_files_survey, .settle_splits = csv_files_settle_splits
+
 #endif

@@ -5,8 +5,7 @@
 #include "base/escape.h"
 #include "base/size.h"
 #include "base/utf8.h"
-#include "base/value/numeral.h"
-#include "base/value/time.h"
+#include "extract/oracle/conversions.h"
 
 /* Nested calls copy a value again and again. */
 enum { COPIES_MAX = 4 };
@@ -35,167 +34,6 @@ bool oracle_text_of(oracle_evaluator *self, const value *in, slice *text, error 
     return true;
 }
 
-static bool argument_text(const oracle_call *call, size_t index, slice *text, error *err)
-{
-    return oracle_text_of(call->evaluator, &call->arguments[index], text, err);
-}
-
-const time_pattern *oracle_compile_mask(slice text, arena *memory, error *err)
-{
-    const time_pattern *const mask = time_pattern_compile(text, memory, err);
-    if (mask && time_pattern_describe(mask).has_year)
-        return mask;
-    if (mask) {
-        error_record(err, ERROR_DATA, "the mask '%s' has no year, so Oracle would take today's",
-                     clip(text).text);
-        error_record_hint(err, "export whole dates");
-    }
-    err->kind = ERROR_DATA;
-    return NULL;
-}
-
-static void forget_masks(oracle_evaluator *self)
-{
-    self->mask_count = 0;
-    arena_reset(&self->mask_memory);
-}
-
-static const time_pattern *find_mask(oracle_evaluator *self, slice text, error *err)
-{
-    for (size_t at = 0; at < self->mask_count; at++)
-        if (slice_equal(self->mask_texts[at], text))
-            return self->masks[at];
-    if (self->mask_count == ORACLE_MASKS_KEPT)
-        forget_masks(self);
-    const time_pattern *const mask = oracle_compile_mask(text, &self->mask_memory, err);
-    if (!mask) {
-        forget_masks(self);
-        return NULL;
-    }
-    self->mask_texts[self->mask_count] = arena_copy(&self->mask_memory, text);
-    self->masks[self->mask_count++] = mask;
-    return mask;
-}
-
-/* What follows `name` and its "=" in an argument such as 'NLS_CALENDAR = GREGORIAN'. */
-static bool find_nls_setting(slice settings, const char *name, slice *found)
-{
-    for (; settings.len; settings = slice_after(settings, 1)) {
-        if (take_caseless(&settings, name)) {
-            skip_spaces(&settings);
-            take_byte(&settings, '=');
-            skip_spaces(&settings);
-            (void)(take_byte(&settings, '\'') || take_byte(&settings, '"'));
-            *found = settings;
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool to_time(const oracle_call *call, value *out, error *err)
-{
-    oracle_evaluator *const self = call->evaluator;
-    *out = call->arguments[0];
-    if (out->form >= VALUE_DATE && call->count == 1)
-        return true;
-    slice text;
-    slice mask_text;
-    slice settings = {0};
-    if (!argument_text(call, 0, &text, err) || !argument_text(call, 1, &mask_text, err) ||
-        (call->count > 2 && !argument_text(call, 2, &settings, err)))
-        return false;
-    if (find_nls_setting(settings, "NLS_CALENDAR", &settings) &&
-        !take_caseless(&settings, "GREGORIAN")) {
-        error_record(err, ERROR_DATA, "the calendar %s is not supported", clip(settings).text);
-        return error_hint(err, "export with NLS_CALENDAR = GREGORIAN");
-    }
-    /* Some versions of SQL Developer write a NULL so. */
-    if (slice_is_caseless(text, "null")) {
-        *out = (value){0};
-        return true;
-    }
-    const time_pattern *mask = self->formats[call->variant];
-    if (mask_text.len && !(mask = find_mask(self, mask_text, err)))
-        return false;
-    if (value_read_time(text, mask, self->options->year_pivot, self->memory, out, err))
-        return true;
-    /* With no mask to go by, the column's own `format` gets its turn. */
-    *out = value_of_slice(VALUE_TEXT, text);
-    return !mask;
-}
-
-static bool from_tz(const oracle_call *call, value *out, error *err)
-{
-    slice name;
-    if (!argument_text(call, 1, &name, err))
-        return false;
-    const time_zone *const zone = time_zone_find(arena_string(call->evaluator->memory, name), err);
-    if (!zone) {
-        err->kind = ERROR_DATA;
-        return false;
-    }
-    if (call->arguments[0].form != VALUE_LOCAL_US)
-        return error_set(err, ERROR_DATA, "FROM_TZ needs a timestamp without a zone");
-    return value_place_in_zone(&call->arguments[0], zone, out, err);
-}
-
-static bool has_any(slice text, const char *bytes)
-{
-    for (size_t at = 0; at < text.len; at++)
-        if (text.ptr[at] && strchr(bytes, ascii_upper(text.ptr[at])))
-            return true;
-    return false;
-}
-
-/* In a mask, "." and "," are themselves, while D and G are the session's marks. */
-static void choose_marks(const oracle_evaluator *self, slice text, slice mask, slice settings,
-                         char marks[2])
-{
-    const int chosen = self->decimal_mark ? self->decimal_mark : self->options->decimal_mark;
-    const bool comma = chosen == ',' || (!chosen && !mask.len && has_any(text, ","));
-    memcpy(marks, comma ? ",." : ".,", 2);
-    if (has_any(mask, ".,"))
-        memcpy(marks, ".,", 2);
-    else if (find_nls_setting(settings, "NLS_NUMERIC_CHARACTERS", &settings) && settings.len >= 2)
-        memcpy(marks, settings.ptr, 2);
-    if (!has_any(mask, ",G"))
-        marks[1] = 0;
-}
-
-static bool to_number(const oracle_call *call, value *out, error *err)
-{
-    oracle_evaluator *const self = call->evaluator;
-    *out = call->arguments[0];
-    if (out->form == VALUE_DECIMAL && call->count == 1)
-        return true;
-    slice text;
-    slice mask;
-    slice settings;
-    if (!argument_text(call, 0, &text, err) || !argument_text(call, 1, &mask, err) ||
-        !argument_text(call, 2, &settings, err))
-        return false;
-    char marks[3] = {0};
-    choose_marks(self, text, mask, settings, marks);
-    slice rest = slice_trim(text);
-    const bool negative = take_byte(&rest, '-');
-    if (has_any(mask, "$L"))
-        take_byte(&rest, '$');
-    numeral number;
-    if (!has_any(mask, "XV") && !(negative && slice_first(rest) == '-') &&
-        numeral_parse(rest, marks[0], marks + 1, &number) &&
-        magnitude_of(number.exponent) < DECIMAL_DIGITS_MAX && !number.cut) {
-        number.negative |= negative;
-        *out = value_of_slice(VALUE_DECIMAL,
-                              numeral_text(&number, (int)-number.exponent, self->memory));
-        return true;
-    }
-    error_record(err, ERROR_DATA, "TO_NUMBER cannot read \"%s\"%s%s", clip(text).text,
-                 mask.len ? " as " : "", clip(mask).text);
-    return error_hint(err,
-                      "write plain digits; for a decimal comma, set `decimal: ','` under `source`");
-}
-
 static bool unchanged(const oracle_call *call, value *out, error *err)
 {
     (void)err;
@@ -206,7 +44,7 @@ static bool unchanged(const oracle_call *call, value *out, error *err)
 static bool to_text(const oracle_call *call, value *out, error *err)
 {
     slice text;
-    if (!argument_text(call, 0, &text, err))
+    if (!oracle_argument_text(call, 0, &text, err))
         return false;
     *out = value_of_slice((value_form)call->variant, text);
     return true;
@@ -217,7 +55,7 @@ static bool hex_to_raw(const oracle_call *call, value *out, error *err)
     slice text;
     if (call->arguments[0].form == VALUE_BYTES)
         return unchanged(call, out, err);
-    return argument_text(call, 0, &text, err) &&
+    return oracle_argument_text(call, 0, &text, err) &&
            oracle_hex_to_bytes(text, call->evaluator->memory, out, err);
 }
 
@@ -269,7 +107,7 @@ static bool take_escaped_character(slice *in, uint32_t *code)
 static bool unistr(const oracle_call *call, value *out, error *err)
 {
     slice text;
-    if (!argument_text(call, 0, &text, err))
+    if (!oracle_argument_text(call, 0, &text, err))
         return false;
     uint8_t *const start = arena_bytes(call->evaluator->memory, text.len);
     uint8_t *end = start;
@@ -296,7 +134,7 @@ static bool chr(const oracle_call *call, value *out, error *err)
     oracle_evaluator *const self = call->evaluator;
     slice digits;
     uint64_t number;
-    if (!argument_text(call, 0, &digits, err))
+    if (!oracle_argument_text(call, 0, &digits, err))
         return false;
     if (!parse_digits(digits.ptr, digits.len, &number) ||
         number > (call->variant ? UINT16_MAX : UINT32_MAX))
@@ -323,7 +161,7 @@ static bool chr(const oracle_call *call, value *out, error *err)
 static bool trim(const oracle_call *call, value *out, error *err)
 {
     slice text;
-    if (!argument_text(call, 0, &text, err))
+    if (!oracle_argument_text(call, 0, &text, err))
         return false;
     while (call->variant & TRIM_LEFT && take_byte(&text, ' ')) {
     }
@@ -338,8 +176,9 @@ static bool replace(const oracle_call *call, value *out, error *err)
     slice text;
     slice sought;
     slice instead;
-    if (!argument_text(call, 0, &text, err) || !argument_text(call, 1, &sought, err) ||
-        !argument_text(call, 2, &instead, err))
+    if (!oracle_argument_text(call, 0, &text, err) ||
+        !oracle_argument_text(call, 1, &sought, err) ||
+        !oracle_argument_text(call, 2, &instead, err))
         return false;
     buffer result = {0};
     const uint8_t *found;
@@ -369,14 +208,14 @@ static bool nvl(const oracle_call *call, value *out, error *err)
 
 /* The commonest come first. */
 static const oracle_function functions[] = {
-    {NAMED("to_date"), to_time, NLS_DATE, 1, 3, false},
-    {NAMED("to_timestamp"), to_time, NLS_TIMESTAMP, 1, 3, false},
-    {NAMED("to_timestamp_tz"), to_time, NLS_TIMESTAMP_TZ, 1, 3, false},
+    {NAMED("to_date"), oracle_to_time, NLS_DATE, 1, 3, false},
+    {NAMED("to_timestamp"), oracle_to_time, NLS_TIMESTAMP, 1, 3, false},
+    {NAMED("to_timestamp_tz"), oracle_to_time, NLS_TIMESTAMP_TZ, 1, 3, false},
     {NAMED("chr"), chr, 0, 1, 1, false},
     {NAMED("to_clob"), to_text, VALUE_TEXT, 1, 1, false},
     {NAMED("hextoraw"), hex_to_raw, 0, 1, 1, false},
     {NAMED("unistr"), unistr, 0, 1, 1, false},
-    {NAMED("to_number"), to_number, 0, 1, 3, false},
+    {NAMED("to_number"), oracle_to_number, 0, 1, 3, false},
     {NAMED("empty_clob"), to_text, VALUE_TEXT, 0, 0, true},
     {NAMED("empty_blob"), to_text, VALUE_BYTES, 0, 0, true},
     {NAMED("to_blob"), hex_to_raw, 0, 1, 1, false},
@@ -394,7 +233,7 @@ static const oracle_function functions[] = {
     {NAMED("to_binary_double"), unchanged, 0, 1, 1, false},
     {NAMED("to_binary_float"), unchanged, 0, 1, 1, false},
     {NAMED("nchr"), chr, 1, 1, 1, false},
-    {NAMED("from_tz"), from_tz, 0, 2, 2, false},
+    {NAMED("from_tz"), oracle_from_tz, 0, 2, 2, false},
     {NAMED("trim"), trim, TRIM_LEFT | TRIM_RIGHT, 1, 1, false},
     {NAMED("ltrim"), trim, TRIM_LEFT, 1, 1, false},
     {NAMED("rtrim"), trim, TRIM_RIGHT, 1, 1, false},

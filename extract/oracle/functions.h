@@ -30,4 +30,10 @@ bool oracle_make_text(oracle_evaluator *self, slice text, value *out, error *err
 /* The text of an argument. Times have none, since theirs depends on the session. */
 bool oracle_text_of(oracle_evaluator *self, const value *in, slice *text, error *err);
 
+static inline bool oracle_argument_text(const oracle_call *call, size_t index, slice *text,
+                                        error *err)
+{
+    return oracle_text_of(call->evaluator, &call->arguments[index], text, err);
+}
+
 #endif

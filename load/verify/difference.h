@@ -41,11 +41,6 @@ void comparison_finish(comparison *self, differences *total);
 
 void differences_free(differences *self);
 
-static inline bool differences_any(const differences *self)
-{
-    return self->missing || self->extra || self->different;
-}
-
 /* The cell that says where a difference is. */
 static inline const cell *difference_cell(const difference *self)
 {
