@@ -48,8 +48,10 @@ static void spell_row(const row_batch *batch, size_t row, buffer *out)
             buffer_append_byte(out, '<');
             hex_append(out, value_slice(cell));
             buffer_append_byte(out, '>');
+        } else if (cell->form == VALUE_NULL) {
+            buffer_append_byte(out, '~');
         } else {
-            buffer_append(out, cell->form == VALUE_NULL ? slice_of("~", 1) : value_slice(cell));
+            value_append_text(out, cell);
         }
     }
 }

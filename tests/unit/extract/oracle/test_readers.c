@@ -30,7 +30,7 @@ START_TEST(several_readers_give_what_one_does)
     transcript one = {0};
     transcript several = {0};
     transcript_take(&one, &options, KIB, 1);
-    assert_contains(one.text, "[6000|2024-03-05T00:00:00.000000|a&");
+    ck_assert(strstr(one.text, "[6000|2024-03-05T00:00:00.000000|a&"));
     ck_assert(!strcmp(transcript_take(&several, &options, KIB, READERS), one.text));
     transcript_free(&one);
     transcript_free(&several);
