@@ -7,6 +7,7 @@ enum { TASKS_MAX = 100000 };
 
 static const flag plan_flags[] = {
     {"--tasks", "N", "how many splits and key ranges to aim for (default: 2)"},
+    {"--for-delivery", NULL, "have commit list the new files, and wait while they are copied"},
     {0},
 };
 
@@ -24,7 +25,8 @@ static bool check_options(const load_options *options, error *err)
 
 static bool run_plan(const invocation *call, error *err)
 {
-    cluster_request request = {.mapping_path = call->operands[0]};
+    cluster_request request = {.mapping_path = call->operands[0],
+                               .for_delivery = flag_text(call, "--for-delivery")};
     gateway_options gateway;
     uint64_t tasks = 2;
     bool ok = load_options_from_flags(call, &request.options, &gateway, err) &&

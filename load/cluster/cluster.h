@@ -9,7 +9,7 @@
  *           If its input ends sooner, it abandons the job.
  *   map     takes a step, and gives one split's blobs and a receipt
  *   reduce  takes the load step and one range's blobs, writes HFiles, and gives a receipt
- *   commit  takes the load step and one receipt of each split and range
+ *   commit  takes the load step and one receipt of each split and range, up to an empty line
  *
  * Each step is the whole plan. It carries the mapping and its variables, which may hold a password,
  * so it travels only through pipes. Any task may run any number of times: each attempt writes in a
@@ -36,7 +36,8 @@ typedef struct {
     const char *mapping_path;
     mapping_overrides overrides;
     load_options options;
-    size_t tasks; /* how many splits and ranges would keep the cluster busy */
+    size_t tasks;      /* how many splits and ranges would keep the cluster busy */
+    bool for_delivery; /* see handover.h */
 } cluster_request;
 
 /* As load_run fills its result. The caller frees the mapping, which may be NULL. */
@@ -49,7 +50,7 @@ typedef struct {
 bool cluster_plan(const cluster_process *process, const cluster_request *request, error *err);
 bool cluster_map(const cluster_process *process, size_t split, error *err);
 bool cluster_reduce(const cluster_process *process, size_t range, error *err);
-/* Ends the job either way. After a success it sends the list of the new files. */
+/* Ends the job either way. */
 bool cluster_commit(const cluster_process *process, cluster_outcome *out, error *err);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "load/cluster/attempt.h"
+#include "load/cluster/handover.h"
 #include "load/cluster/schema.h"
 #include "load/commit.h"
 #include "load/map/finish.h"
@@ -248,29 +249,6 @@ static bool judge_job(gathering *self, error *err)
            reduction_settle(owner, &self->made, self->had_bad_rows, err);
 }
 
-/* Each load is its folder in the store, and its files in that. */
-static bool send_loads(const gathering *self, const file *out, error *err)
-{
-    const mapping *const from = self->plan.mapping;
-    json_t *const loads = json_array();
-    for (size_t at = 0; at < from->table_count; at++) {
-        const stored_load *const load = &self->made.loads[at];
-        json_t *const files = json_array();
-        for (const stored_file *each = load->files; each < load->files + load->file_count; each++)
-            json_array_append_new(files, json_pack("{so so}", "family", wire_text(each->family),
-                                                   "name", wire_text(each->name)));
-        char *const folder = store_load_folder(from->tables[at].name, load->number);
-        json_array_append_new(loads,
-                              json_pack("{so so so}", "table", wire_text(from->tables[at].name),
-                                        "folder", wire_text(folder), "files", files));
-        free(folder);
-    }
-    json_t *const message = json_pack("{so}", "loads", loads);
-    const bool ok = wire_send(out, message, err);
-    json_decref(message);
-    return ok || error_hint(err, "the load itself is in the store");
-}
-
 bool cluster_commit(const cluster_process *process, cluster_outcome *out, error *err)
 {
     gathering self = {0};
@@ -281,7 +259,7 @@ bool cluster_commit(const cluster_process *process, cluster_outcome *out, error 
     rejects_close(self.rejected);
     plan_discard_work(plan);
     ok = ok && commit_loads(&plan->job, self.made.loads, err) &&
-         send_loads(&self, &process->out, err);
+         handover_run(plan, self.made.loads, &process->out, err);
     for (size_t task = 0; task < self.task_count; task++)
         json_decref(self.receipts[task]);
     if (plan->job.store)

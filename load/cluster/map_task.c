@@ -64,7 +64,7 @@ static bool drop_row(void *context, size_t relation, row_place place, const row_
 static bool sample(map_task *self, error *err)
 {
     shared_plan *const plan = self->plan;
-    const bool whole = wire_get_flag(plan->message, "samples_whole_splits");
+    const bool whole = self->split->is_sampled_whole;
     const run_outlet outlet = {map_run_size(0), sample_run, whole ? NULL : head_is_read, self};
     if (!open_split(self, err))
         return receipt_note_failure(self->own.receipt, plan, err);

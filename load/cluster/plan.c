@@ -96,6 +96,7 @@ bool plan_start(shared_plan *self, const cluster_process *process, const cluster
         set(self, "mode", wire_number(options->mode));
         set(self, "max_rejects", wire_number(options->max_rejects));
         set(self, "rejects", wire_text(options->rejects));
+        set(self, "for_delivery", json_boolean(request->for_delivery));
         set(self, "allow_deletes", json_boolean(options->allow_deletes));
     }
     free(directory);
@@ -138,12 +139,13 @@ void plan_record_splits(shared_plan *self)
     for (const planned_split *at = self->splits; at < self->splits + self->split_count; at++) {
         const source_split *const share = &at->share;
         json_array_append_new(
-            list, json_pack("{so so so so so so so so}", "source", wire_number(at->source), "token",
-                            wire_text(share->token), "uri", remote_name(self, share->path),
-                            "offset", wire_number(share->offset), "size", wire_number(share->size),
-                            "head_size", wire_number(share->head_size), "header_uri",
-                            remote_name(self, share->header_path), "header_size",
-                            wire_number(share->header_size)));
+            list,
+            json_pack("{sb so so so so so so so so}", "is_sampled_whole", at->is_sampled_whole,
+                      "source", wire_number(at->source), "token", wire_text(share->token), "uri",
+                      remote_name(self, share->path), "offset", wire_number(share->offset), "size",
+                      wire_number(share->size), "head_size", wire_number(share->head_size),
+                      "header_uri", remote_name(self, share->header_path), "header_size",
+                      wire_number(share->header_size)));
     }
     set(self, "splits", list);
 }
@@ -158,7 +160,8 @@ static void restore_splits(shared_plan *self)
         self->splits[at] = (planned_split){wire_get_number(item, "source"),
                                            {.token = wire_get_text(item, "token", &self->memory),
                                             .offset = wire_get_number(item, "offset"),
-                                            .size = wire_get_number(item, "size")}};
+                                            .size = wire_get_number(item, "size")},
+                                           wire_get_flag(item, "is_sampled_whole")};
     }
 }
 

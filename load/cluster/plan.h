@@ -9,6 +9,7 @@
 typedef struct {
     size_t source; /* indexes the job's */
     source_split share;
+    bool is_sampled_whole; /* and not just by its head */
 } planned_split;
 
 /* A zeroed one is ready. */

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "load/cluster/attempt.h"
+#include "load/cluster/handover.h"
 #include "load/map/finish.h"
 
 #define SPLIT_SIZE_MOST (1024 * MIB) /* of a file: what a failed task costs */
@@ -13,7 +14,6 @@ typedef struct {
     shared_plan plan;
     const cluster_process *process;
     size_t tasks;
-    bool is_cut_coarsely; /* some source could not be split as finely as was asked */
 } planner;
 
 static bool send_step(planner *self, const char *step, json_t *tasks, error *err)
@@ -30,14 +30,8 @@ static bool abandoned(error *err)
 
 static bool await_answer(planner *self, error *err)
 {
-    slice byte;
-    while (wire_take(&self->plan.input, 1, &byte, err)) {
-        if (!byte.len)
-            return abandoned(err);
-        if (byte.ptr[0] == '\n')
-            return true;
-    }
-    return false;
+    bool came = false;
+    return wire_await_line(&self->plan.input, &came, err) && (came || abandoned(err));
 }
 
 /* Receipts come in the order of the step's tasks. The caller owns this one, even on failure. */
@@ -98,11 +92,11 @@ static bool split_source(planner *self, size_t index, error *err)
                   from);
         return error_hint(err, "copy it to a mount that all the machines share");
     }
-    self->is_cut_coarsely |= count <= wanted / 2;
+    const bool is_coarse = count <= wanted / 2; /* a few heads would tell too little */
     for (size_t at = 0; at < count; at++) {
         plan->splits =
             arena_array_grow(&plan->memory, plan->splits, plan->split_count, sizeof *plan->splits);
-        plan->splits[plan->split_count++] = (planned_split){index, splits[at]};
+        plan->splits[plan->split_count++] = (planned_split){index, splits[at], is_coarse};
     }
     for (size_t at = 0; at < whole->relation_count; at++) {
         whole->relations[at]->tally = tallies[at];
@@ -119,6 +113,7 @@ static bool settle_splits(shared_plan *plan, const slice *summaries, error *err)
     size_t kept = 0;
     for (size_t first = 0, end = 0; first < plan->split_count; first = end) {
         const size_t origin = plan->splits[first].source;
+        const bool is_coarse = plan->splits[first].is_sampled_whole;
         for (; end < plan->split_count && plan->splits[end].source == origin; end++)
             shares[end - first] = plan->splits[end].share;
         size_t count = end - first;
@@ -126,7 +121,7 @@ static bool settle_splits(shared_plan *plan, const slice *summaries, error *err)
                                   summaries + first, &plan->memory, err))
             return false;
         for (size_t at = 0; at < count; at++)
-            plan->splits[kept++] = (planned_split){origin, shares[at]};
+            plan->splits[kept++] = (planned_split){origin, shares[at], is_coarse};
     }
     plan->split_count = kept;
     return true;
@@ -157,16 +152,15 @@ static bool survey_splits(planner *self, error *err)
 
 /* In a source that is already sorted, the heads of the splits place a cut only to within a split.
  * That will do for files, but regions are for life. */
-static bool heads_will_do(const planner *self)
+static bool heads_will_do(const shared_plan *plan)
 {
-    const shared_plan *const plan = &self->plan;
     for (size_t at = 0; at < plan->mapping->table_count; at++) {
         const table_plan *const table = &plan->job.tables[at];
         if (!table->stored && !table->has_live_splits &&
             table->spec->regions * SPLITS_PER_REGION_AMPLE > plan->split_count)
             return false;
     }
-    return !self->is_cut_coarsely;
+    return true;
 }
 
 /* A file tells how far its head reaches. A database has counted each relation, and the heads of
@@ -206,11 +200,13 @@ static bool cut_ranges(planner *self, error *err)
     const size_t size = size_min(SAMPLED_ROWS_MOST,
                                  size_max(self->tasks, plan->split_count) * SAMPLED_ROWS_PER_TASK);
     json_object_set_new(plan->message, "sample_size", wire_number(size));
-    json_object_set_new(plan->message, "samples_whole_splits", json_boolean(!heads_will_do(self)));
-    plan_record_splits(plan);
+    const bool needs_all_rows = !heads_will_do(plan);
     json_t *const tasks = json_array();
-    for (size_t at = 0; at < plan->split_count; at++)
+    for (size_t at = 0; at < plan->split_count; at++) {
+        plan->splits[at].is_sampled_whole |= needs_all_rows;
         json_array_append_new(tasks, wire_number(at));
+    }
+    plan_record_splits(plan);
     json_t *const receipts = json_array();
     bool ok = send_step(self, "sample", tasks, err);
     for (size_t at = 0; ok && at < plan->split_count; at++) {
@@ -233,7 +229,8 @@ static bool cut_ranges(planner *self, error *err)
 static bool run_steps(planner *self, error *err)
 {
     shared_plan *const plan = &self->plan;
-    if (!plan_take_store(plan, err) || !have_files_mirrored(self, err))
+    if (!plan_take_store(plan, err) || !handover_check(plan, err) ||
+        !have_files_mirrored(self, err))
         return false;
     for (size_t at = 0; at < plan->job.source_count; at++)
         if (!split_source(self, at, err))

@@ -83,7 +83,19 @@ bool wire_receive(wire_reader *self, json_t **message, error *err)
             return false;
     }
     slice line;
-    return !length || (wire_take(self, length, &line, err) && parse_message(line, message, err));
+    return wire_take(self, length, &line, err) &&
+           (length <= 1 || parse_message(line, message, err));
+}
+
+bool wire_await_line(wire_reader *self, bool *came, error *err)
+{
+    slice byte = {0};
+    bool ok = true;
+    do
+        ok = wire_take(self, 1, &byte, err);
+    while (ok && byte.len && byte.ptr[0] != '\n');
+    *came = byte.len > 0;
+    return ok;
 }
 
 void wire_reader_free(wire_reader *self)

@@ -17,8 +17,10 @@ typedef struct {
 
 /* The bytes last until the next call. There are fewer than `size` only at the end. */
 bool wire_take(wire_reader *self, size_t size, slice *taken, error *err);
-/* The caller owns the message, which is NULL at the end. */
+/* The caller owns the message, which is NULL at the end or at an empty line. */
 bool wire_receive(wire_reader *self, json_t **message, error *err);
+/* Passes over one line, whatever it says, unless the input ends first. */
+bool wire_await_line(wire_reader *self, bool *came, error *err);
 void wire_reader_free(wire_reader *self);
 
 /* Appends the sealed line. */

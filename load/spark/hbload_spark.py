@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Runs `hbload load` on Apache Spark:
 
     spark-submit hbload_spark.py MAPPING --store DIR [any other flag of hbload load]
@@ -35,6 +36,7 @@ ENVIRONMENT, INTERRUPTED = 3, 130  # exit codes
 PLANNED_HEAD = 8 << 20  # bytes of a file that planning reads, at most
 SAMPLED_HEAD = 64 << 20  # likewise of a split, where only its head is sampled
 DATABASE_VARIABLES = re.compile("PG[A-Z]+|MYSQL_[A-Z_]+")
+BULK_LOADER = "hbase", "completebulkload", "-Dcreate.table=no"
 SETTINGS = {
     "spark.app.name": "hbload",
     "spark.log.level": "WARN",
@@ -84,7 +86,12 @@ class Hadoop:
         if len(found) == 1 and found[0].isDirectory():
             inside = system.listStatus(found[0].getPath())
             found = [each for each in inside if each.getPath().getName()[0] not in "._"]
-        sizes = {root + each.getPath().toUri().getPath(): each.getLen() for each in found}
+        sizes = {}
+        for each in found:
+            uri = root + each.getPath().toUri().getPath()
+            if each.isDirectory():
+                raise Failure(f"{uri} is a folder", "name the files inside, as in FOLDER/*/part-*")
+            sizes[uri] = each.getLen()
         if not sizes:
             raise Failure(f"no file matches {pattern}")
         return dict(sorted(sizes.items()))
@@ -143,11 +150,11 @@ def executor_hadoop(settings_xml: str, driver_class_path: str) -> Hadoop:
 
 
 def lay_out_mirror(folder: str, sizes: dict[str, int]) -> None:
-    """Every remote file, at its true size but holding nothing yet."""
+    """Every remote file, at its true size but with no more of its bytes than it had."""
     for uri, size in sizes.items():
         path = Path(f"{folder}/{uri}")
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("wb") as copy:
+        with path.open("ab") as copy:
             copy.truncate(size)
 
 
@@ -201,7 +208,7 @@ class Tasks:
         lay_out_mirror(folder, self.remote_sizes)
         if not split["uri"]:
             return
-        head_only = step["step"] == "sample" and not step["samples_whole_splits"]
+        head_only = step["step"] == "sample" and not split["is_sampled_whole"]
         size = min(split["size"], SAMPLED_HEAD) if head_only else split["size"]
         hadoop = executor_hadoop(*self.hadoop_setup)
         hadoop.mirror(unspell(split["header_uri"]), folder, 0, split["header_size"])
@@ -331,10 +338,9 @@ class Job:
         """Planning reads the heads of the first files, and of those large enough to be cut."""
         self.share_hadoop()
         for pattern in set(patterns):
-            self.tasks.remote_sizes |= self.hadoop.list_files(pattern)
-        lay_out_mirror(self.mirror, self.tasks.remote_sizes)
-        for pattern in set(patterns):
             sizes = self.hadoop.list_files(pattern)
+            lay_out_mirror(self.mirror, sizes)
+            self.tasks.remote_sizes |= sizes
             share = min(sum(sizes.values()) // int(self.task_count), 1 << 30)
             before = 0
             for uri, size in sizes.items():
@@ -362,6 +368,7 @@ class Job:
         """Runs every step. Gives the planner's exit code, and what commit is to read."""
         done: list[bytes] = []
         flags = ["--tasks", self.task_count, "--threads", self.tasks.threads]
+        flags += ["--for-delivery"] if self.options.deliver else []
         with self.running("plan", *flags, *words) as planner:
             assert planner.stdin and planner.stdout
             for line in planner.stdout:
@@ -393,7 +400,7 @@ class Job:
                 if system.exists(path):
                     raise Failure(f"{folder} exists already")
                 self.hadoop.rename(f"{drafts}/{unspell(load['folder'])}", folder)
-                print(shlex.join(["hbase", "completebulkload", folder, unspell(load["table"])]))
+                print(shlex.join([*BULK_LOADER, folder, unspell(load["table"])]))
         finally:
             system, path = self.hadoop.locate(drafts)
             system.delete(path, True)
@@ -405,30 +412,35 @@ class Job:
             raise Failure(f"cannot create {self.options.deliver}")
         self.share_hadoop()
 
+    def commit(self, lines: list[bytes]) -> int:
+        """The command keeps the store locked while its files are delivered."""
+        step = json.loads(lines[0])
+        store = os.path.join(unspell(step["directory"]), unspell(step["store"]))
+        verbose = ["--verbose"] if self.options.verbose or sys.stderr.isatty() else []
+        with self.running("commit", *verbose) as process:
+            assert process.stdin and process.stdout
+            process.stdin.writelines([*lines, b"\n"])
+            process.stdin.flush()
+            if listing := process.stdout.readline():
+                try:
+                    with spark_failures():
+                        self.deliver(store, json.loads(listing)["loads"])
+                except Failure as failure:
+                    raise Failure(
+                        f"the load is in the store, but was not delivered: {failure.text}",
+                        "do not load again: hbload publish hands it to HBase",
+                        failure.code,
+                    ) from failure
+                process.stdin.write(b"delivered\n")
+        return process.wait()
+
     def run(self, words: Sequence[str]) -> int:
         if self.options.deliver:
             self.check_delivery()
         self.spark.addFile(self.program)
         self.spark.addPyFile(__file__)
-        code, done = self.plan(words)
-        if code:
-            return code
-        verbose = ["--verbose"] if self.options.verbose or sys.stderr.isatty() else []
-        with self.running("commit", *verbose) as commit:
-            listing, _ = commit.communicate(b"".join(done))
-        if commit.returncode or not self.options.deliver:
-            return commit.returncode
-        step = json.loads(done[0])
-        try:
-            with spark_failures():
-                store = os.path.join(unspell(step["directory"]), unspell(step["store"]))
-                self.deliver(store, json.loads(listing)["loads"])
-        except Failure as failure:
-            raise Failure(
-                f"the load is in the store, but was not delivered: {failure.text}",
-                "do not load again: hbload publish hands it to HBase",
-            ) from failure
-        return 0
+        code, lines = self.plan(words)
+        return code or self.commit(lines)
 
 
 @contextmanager
@@ -513,6 +525,7 @@ def main() -> int:
 
 if __name__ == "__main__":
     # Under its own name, so that the executors import it and keep their JVMs between tasks.
+    sys.dont_write_bytecode = True
     import hbload_spark
 
     sys.exit(hbload_spark.main())

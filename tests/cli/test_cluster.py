@@ -52,14 +52,18 @@ def test_a_source_too_small_to_split(hbload, rows):
 
 
 def test_regions_are_those_of_one_machine_and_files_keep_to_them(hbload):
-    report = load_both_ways(
-        hbload, source(hbload, sorted(ROWS), regions=3), "--timestamp", 1000, "--file-size", "1K"
-    )
+    report = load_both_ways(hbload, source(hbload, sorted(ROWS), regions=3), *FIRST)
     splits = manifest(hbload)["tables"][0]["splits"]
     assert len(splits) == 2 and splits == manifest(hbload, "alone")["tables"][0]["splits"]
-    assert report["tables"]["t"]["files"] == 3 * 32
+    assert report["tables"]["t"]["files"] > 3
     for file in manifest(hbload)["tables"][0]["loads"][0]["files"]:
         assert not any(file["first_row"] < split <= file["last_row"] for split in splits)
+
+
+def test_a_region_gets_no_more_files_than_hbase_takes(hbload):
+    job = Job(hbload, source(hbload, splits=["k00001000"]), "--file-size", "1K")
+    job.abandon()
+    assert [each["region"] for each in job.plan["ranges"]] == [0] * 32 + [1] * 32
 
 
 def test_the_heads_of_unequal_splits_are_weighed(hbload):
@@ -69,7 +73,7 @@ def test_the_heads_of_unequal_splits_are_weighed(hbload):
         hbload.write(f"parts/{name}.csv", "\n".join(["k,a,b", *rows, ""]).encode())
     job = Job(hbload, write_mapping(hbload), "--from", "parts", "--tasks", 1, "--file-size", "300K")
     job.abandon()
-    assert not job.plan["samples_whole_splits"]
+    assert not any(split["is_sampled_whole"] for split in job.plan["splits"])
     starts = [each["start"][:1] for each in job.plan["ranges"]]
     assert 2.2 < starts.count("a") / starts.count("b") < 4
 
@@ -144,7 +148,7 @@ def test_later_nights(hbload):
     assert hbload.tree() == before
     # One split's bad row keeps every range from deleting.
     assert night(3, [*ROWS[400:], "x,a,bad"], *sync, "--max-rejects", 1)["rows_removed"] == 0
-    assert night(4, ["new,a,", *ROWS[:9]], "--mode", "upsert", "--max-rejects", 1)
+    assert night(4, ["new,,2", *ROWS[:9]], "--mode", "upsert")["delete_markers"] == 1
     assert night(5, ROWS[1000:], *sync, "--allow-deletes")["rows_removed"] == 710
     hbload.run("verify", mapping, "--store", "store")
 
@@ -254,3 +258,22 @@ def test_plan_refuses(hbload, flags, message):
     words = "plan", source(hbload), "--store", "store", *flags
     assert message in hbload.run(*words, code=2, stdin=b"k,a,b\nx,y,1\n").stderr
     assert not (hbload.folder / "store").exists()
+
+
+@pytest.mark.parametrize("answer, state", [([b"delivered\n"], "staged"), ([], "pending")])
+def test_a_load_is_staged_only_once_it_is_delivered(hbload, answer, state):
+    job = Job(hbload, source(hbload, ROWS[:9]), "--for-delivery")
+    report = job.commit([*job.work(), b"\n", *answer])
+    assert report["exit_code"] == (0 if answer else 3)
+    assert manifest(hbload)["tables"][0]["loads"][0]["publish"] == state
+    again = "plan", "m.yaml", "--store", "store", "--mode", "sync", "--for-delivery"
+    refusal = hbload.run(*again, code=None).stderr
+    assert ("load 1 of t has not been published" in refusal) == (not answer)
+
+
+def test_counters_are_delivered_only_the_first_time(hbload):
+    mapping = source(hbload, ROWS[:9], families={"d": {"counters": {"n": "b"}}})
+    job = Job(hbload, mapping, "--for-delivery")
+    assert job.commit([*job.work(), b"\n", b"delivered\n"])["status"] == "ok"
+    again = "plan", mapping, "--store", "store", "--mode", "upsert", "--for-delivery"
+    assert "would replace the counters" in hbload.run(*again, code=2).stderr

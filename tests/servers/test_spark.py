@@ -106,7 +106,7 @@ def test_spark_submit_loads_quoted_newlines_for_real_hbase(hbload, hbase, tmp_pa
     table = hbase.create({"d": {"COMPRESSION": "GZ"}}, splits=["k00001000"])
     table.load_store(tmp_path / "store", "t")
     assert table.scan() == hbload.cells("t", store="alone")
-    assert len(table.files()) == len(hfiles(tmp_path / "store")) > 2  # none had to be split
+    assert len(table.files()) == len(hfiles(tmp_path / "store")) >= 2  # none had to be split
 
 
 def test_a_duplicate_across_executors_fails_the_job_as_on_one_machine(hbload, both):
@@ -191,6 +191,6 @@ def test_from_hdfs_and_back_to_it(hbload, driver, hbase_on_hdfs):
     assert essence(report) == essence(alone)
     assert f",{root}/part-1:152," in (hbload.folder / "bad.csv").read_text()
     *command, folder, name = shlex.split(report["stdout"])
-    assert (command, name) == (["hbase", "completebulkload"], "t")
+    assert (command, name) == (["hbase", "completebulkload", "-Dcreate.table=no"], "t")
     table.ask("bulk_load", folder=folder)
     assert table.scan(start="k", stop="l000100") == hbload.cells("t", "--stop", "l000100")
