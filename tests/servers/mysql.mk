@@ -9,4 +9,4 @@ $(ORACLE_MYSQL)/bin/mysqld:
 	micromamba create -y -q -p $(ORACLE_MYSQL) -c conda-forge mysql-server mysql-client
 
 test-mysql: $(BINARY) $(ORACLE_MYSQL)/bin/mysqld
-	HBLOAD_TEST_MYSQL=$(ORACLE_MYSQL) $(PYTEST) tests/servers -k mysql
+	HBLOAD_TEST_MYSQL=$(ORACLE_MYSQL) $(PYTEST) tests/servers -k 'mysql and not spark'

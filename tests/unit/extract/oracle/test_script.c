@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "extract/sql/lexer.h"
 #include "tests/unit/extract/sql/dump_text.h"
 
 #define ROW(values) "insert into t values (" values ");\n"
@@ -101,7 +102,8 @@ static const char *rows_of_nested(const char *opening, size_t depth, const char 
         buffer_append_string(&script, closing);
     buffer_append_string(&script, ");");
     source_options options = dump_options("oracle_sql", buffer_string(&script));
-    options.max_record = MIB;
+    /* Sanitizers make each memmem cost its whole haystack, so a value must not grow far. */
+    options.max_record = depth > SQL_DEPTH_MAX ? MIB : 4 * KIB;
     buffer_free(&script);
     return dump_rows(&options, MIB, false);
 }
@@ -112,7 +114,7 @@ START_TEST(limits_hold)
     assert_contains(rows_of_nested("(", 100000, ")"), "error 1");
     assert_contains(rows_of_nested("- ", 100000, ""), "a sign before");
     assert_contains(rows_of_nested("'0123456789'||", 100000, ""), "max_record");
-    assert_contains(rows_of_nested("replace(", 60, ",'a','aa')"), "grows past 1");
+    assert_contains(rows_of_nested("replace(", 60, ",'a','aa')"), "grows past 4");
 }
 END_TEST
 
