@@ -134,7 +134,10 @@ static bool fail_missing(const sql_relation *self, const sql_tables *tables, err
         error_record(err, ERROR_USAGE, "%s has no table \"%s\"; the nearest is \"%s\"", from,
                      self->spelled, nearest.nearest);
     else
-        error_record(err, ERROR_USAGE, "%s holds several tables, and none is named", from);
+        error_record(err, ERROR_USAGE,
+                     "%s holds several tables, and none is named; with source.format set, each "
+                     "entry would read the table of its own name",
+                     from);
     return hint_tables(NULL, tables, err);
 }
 

@@ -195,3 +195,14 @@ def test_a_schema_file_is_read_before_its_data(hbload):
     hbload.write("m.yaml", hbload.run("init", "shop-*.sql").stdout)
     hbload.load("m.yaml")
     assert hbload.rows("t") == [{"id": 1, "born": "2024-03-05"}]
+
+
+@pytest.mark.parametrize("source", ["dump.bak", "-"])
+def test_an_entry_never_gets_the_rows_of_anothers_table(hbload, source):
+    dump = hbload.write("dump.bak", PG_DUMP).read_bytes()
+    tables = "tables: {orders: {key: id, families: {d: {}}}, items: {key: sku, families: {d: {}}}}"
+    hbload.write("m.yaml", f"source: {{from: '{source}'}}\n{tables}")
+    assert "source.format" in hbload.load("m.yaml", stdin=dump, code=2)["stderr"]
+    hbload.write("m.yaml", f"source: {{from: '{source}', format: pg_dump}}\n{tables}")
+    hbload.load("m.yaml", stdin=dump)
+    assert hbload.rows("items") == [{"sku": "a"}, {"sku": "b"}]

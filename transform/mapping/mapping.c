@@ -50,8 +50,15 @@ static bool assign_relation(assembly *self, const node *map, mapping_entry *entr
     while (entry->relation < result->relation_count &&
            !source_options_equal(&result->relations[entry->relation], &source.options))
         entry->relation++;
-    if (entry->relation == result->relation_count)
-        result->relations[result->relation_count++] = source.options;
+    source_options *const shared = &result->relations[entry->relation];
+    if (entry->relation == result->relation_count) {
+        *shared = source.options;
+        result->relation_count++;
+    } else if (!shared->table && !shared->query && shared->default_table &&
+               strcmp(shared->default_table, source.options.default_table) != 0) {
+        /* Should it turn out to be a dump, one entry's name must not choose the other's rows. */
+        shared->default_table = NULL;
+    }
     return true;
 }
 

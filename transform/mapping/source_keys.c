@@ -268,7 +268,8 @@ static bool has_tables(const source_options *options)
         return strcasestr(options->format, "dump") || strcasestr(options->format, "_sql");
     const char *const folder_end = strrchr(options->from, '/');
     const char *const name = folder_end ? folder_end : options->from;
-    return strstr(options->from, "://") || strcasestr(name, ".sql") || strcasestr(name, ".dump");
+    return strstr(options->from, "://") || strcasestr(name, ".sql") || strcasestr(name, ".dump") ||
+           strcasestr(name, ".backup");
 }
 
 bool source_options_equal(const source_options *a, const source_options *b)
