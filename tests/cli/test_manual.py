@@ -83,3 +83,22 @@ def test_the_reference_has_every_environment_variable():
     sources = [path for folder in folders for path in (ROOT / folder).rglob("*.c")]
     read = {name for path in sources for name in re.findall(r'getenv\("(\w+)"', path.read_text())}
     assert "NO_COLOR" in read and {name for name in read if f"`{name}`" not in REFERENCE} == set()
+
+
+def anchors(page):
+    text = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+    headings = re.findall(r"^#+ (.*)", text, re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_resolves_and_the_readme_lists_every_page():
+    broken = []
+    for page in ROOT / "README.md", *DOCS.glob("*.md"):
+        for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text()):
+            path, _, anchor = link.partition("#")
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {link}")
+    assert broken == []
+    listed = re.findall(r"\(docs/(\S+\.md)\)", (ROOT / "README.md").read_text())
+    assert set(listed) == {page.name for page in DOCS.glob("*.md")}
