@@ -27,6 +27,8 @@ bool oracle_script_recognise(const source_probe *probe)
         !memmem(probe->head.ptr, probe->head.len, "SQL>", 4))
         return true;
     slice text = sql_after_comments(probe->head);
+    if (slice_starts_with(text, slice_from_string("SQL>")))
+        return memmem(text.ptr, text.len, "\nREM INSERTING ", strlen("\nREM INSERTING ")) != NULL;
     return sql_word_in(sqlplus_take_word(&text),
                        "rem remark prompt set spool whenever define connect conn "
                        "insert create alter drop truncate delete begin declare grant") &&

@@ -11,6 +11,7 @@
 #include "extract/oracle/expression.h"
 #include "extract/oracle/recognise.h"
 #include "extract/sql/recognise.h"
+#include "extract/sqlplus/note.h"
 
 enum { VARIABLES_MAX = 1000 };
 
@@ -19,6 +20,7 @@ typedef struct {
     const time_zone *zone; /* the session's, if the script sets one */
     bool awaits_done;      /* PL/SQL Developer began the file, and has not ended it */
     bool has_warned;
+    bool in_result; /* after SQLcl's REM INSERTING, and before its next prompt */
 } oracle_script;
 
 static bool is_number_type(value_type type)
@@ -127,10 +129,18 @@ static bool read_statement(sql_session *session, bool *handled, error *err)
     return true;
 }
 
+/* A count of 0 follows no INSERT, so it is not of the latest table. */
+static void count_rows(sql_table *table, uint64_t count)
+{
+    if (!table || !count)
+        return;
+    table->counted = true;
+    table->count += count;
+}
+
 static void read_prompt(sql_session *session, slice text)
 {
     oracle_script *const self = session->state;
-    sql_table *const table = session->tables.latest;
     if (take_caseless(&text, "PL/SQL Developer import file") ||
         take_caseless(&text, "PL/SQL Developer Export Tables") ||
         (take_caseless(&text, "Importing table ") && memmem(text.ptr, text.len, "...", 3)))
@@ -139,16 +149,29 @@ static void read_prompt(sql_session *session, slice text)
         self->awaits_done = false;
     const slice digits = sqlplus_take_word(&text);
     uint64_t count;
-    if (table && parse_digits(digits.ptr, digits.len, &count) && count &&
-        slice_is_caseless(slice_trim(text), "records loaded")) {
-        table->counted = true;
-        table->count += count;
-    }
+    if (parse_digits(digits.ptr, digits.len, &count) &&
+        slice_is_caseless(slice_trim(text), "records loaded"))
+        count_rows(session->tables.latest, count);
+}
+
+/* What SQLcl writes around the rows when it spools them as INSERTs. */
+static bool read_note(sql_session *session, slice line, error *err)
+{
+    oracle_script *const self = session->state;
+    bool in_statement = false;
+    const spool_note note = spool_note_of(slice_trim(line), &in_statement);
+    if (self->in_result && note.kind == NOTE_FAILURE)
+        return spool_refuse_failure(line, err);
+    if (self->in_result && note.kind == NOTE_COUNT)
+        count_rows(session->tables.latest, note.count);
+    self->in_result = take_caseless(&line, "REM INSERTING") || (self->in_result && !note.kind);
+    return true;
 }
 
 static bool read_command(sql_session *session, slice line, error *err)
 {
-    (void)err;
+    if (!read_note(session, line, err))
+        return false;
     oracle_script *const self = session->state;
     oracle_evaluator *const evaluator = &self->evaluator;
     const slice whole = line;

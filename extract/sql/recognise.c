@@ -17,7 +17,8 @@ static const vendor_words vocabularies[] = {
     {SQL_MYSQL, "auto_increment", "tinyint mediumint mediumtext longtext longblob unsigned enum",
      "use delimiter"},
     {SQL_POSTGRES, "stdin",
-     "serial bigserial smallserial int2 int4 int8 float4 float8 bytea jsonb timestamptz", ""},
+     "serial bigserial smallserial int2 int4 int8 float4 float8 bytea jsonb timestamptz varying",
+     ""},
 };
 
 static void skip_past(slice *text, const char *end)

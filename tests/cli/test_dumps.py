@@ -168,6 +168,7 @@ def test_one_statement_far_larger_than_memory_streams(hbload):
         ("create table t (id serial, note text);\ninsert into t values (1, '');", ""),
         ("\\c shop\ninsert into t (id, note) values (1, '');", ""),
         ("BEGIN;\ninsert into t (id, note) values (1, ''::text);\nCOMMIT;", ""),
+        ("create table t (id int, note character varying);\ninsert into t values (1, '');", ""),
         ("USE shop;\ninsert into t (id, note) values (1, 'a\\nb');", "a\nb"),
         ("insert into t (id, `note`) values (1, '');", ""),
         ("# it's\ninsert into t (id, note) values (1, 'it\\'s');", "it's"),

@@ -282,3 +282,27 @@ def test_init_asks_for_the_encoding(hbload):
     hbload.write("m.yaml", hbload.run("init", "t.sql", "--encoding", "GBK").stdout)
     hbload.load("m.yaml")
     assert hbload.rows("T") == [{"ID": 1, "NAME": "张三"}]
+
+
+@pytest.mark.parametrize(
+    ("ending", "fault"),
+    [("1 row selected. ", ""), ("2 rows selected. ", "counts 2"), ("ORA-01555: old", "ORA-01555")],
+)
+def test_inserts_spooled_by_sqlcl(hbload, ending, fault):
+    hbload.write(
+        "people.lst",
+        f"""
+        SQL> select *
+          2  from people;
+        REM INSERTING into PEOPLE
+        SET DEFINE OFF;
+        Insert into PEOPLE (ID,BORN) values (1,null);
+
+        {ending}
+
+        SQL> spool off
+        """,
+    )
+    hbload.write("m.yaml", mapping("people.lst"))
+    report = hbload.load("m.yaml", code=1 if fault else 0)
+    assert fault in report["stderr"] if fault else report["rows_read"] == 1
