@@ -8,8 +8,8 @@
 
 static slice unused_bytes(const wire_reader *self)
 {
-    return slice_of(self->held.ptr ? self->held.ptr + self->used : NULL,
-                    self->held.len - self->used);
+    return self->held.ptr ? slice_after(buffer_slice(&self->held), self->used)
+                          : slice_from_string("");
 }
 
 static bool read_more(wire_reader *self, size_t size, size_t *got, error *err)
@@ -74,8 +74,7 @@ bool wire_receive(wire_reader *self, json_t **message, error *err)
     size_t length = 0;
     for (size_t got = 1; got && length < MESSAGE_MAX;) {
         const slice held = unused_bytes(self);
-        const uint8_t *const end =
-            held.ptr ? memchr(held.ptr + length, '\n', held.len - length) : NULL;
+        const uint8_t *const end = memchr(held.ptr + length, '\n', held.len - length);
         length = end ? (size_t)(end - held.ptr) + 1 : held.len;
         if (end)
             break;

@@ -277,3 +277,10 @@ def test_counters_are_delivered_only_the_first_time(hbload):
     assert job.commit([*job.work(), b"\n", b"delivered\n"])["status"] == "ok"
     again = "plan", mapping, "--store", "store", "--mode", "upsert", "--for-delivery"
     assert "would replace the counters" in hbload.run(*again, code=2).stderr
+
+
+def test_a_signal_to_the_planner_discards_the_job(hbload, job):
+    job.map_all()
+    job.planner.terminate()
+    assert job.planner.wait() == 143
+    assert not (hbload.folder / "store").exists()
