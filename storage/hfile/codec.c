@@ -13,14 +13,15 @@
 #include <zstd.h>
 
 #include "base/memory.h"
-#include "storage/hfile/periodic.h"
 #include "storage/hfile/wire.h"
+#include "storage/hfile/zstd/columns.h"
+#include "storage/hfile/zstd/periodic.h"
 
 /* The most that fits, however it compresses, the fixed buffer of every default Hadoop codec. */
 enum { CHUNK_MAX = 218422 };
 enum { ZSTD_DEFAULT_LEVEL = 1, PAYLOADS_PER_TRIAL = 64 };
-/* How much larger than libzstd's a periodic frame may be. */
-#define PERIODIC_ALLOWANCE 1.05
+/* How much larger than libzstd's a frame of our own may be. */
+#define OWN_ALLOWANCE 1.05
 
 typedef struct {
     struct isal_zstream stream;
@@ -35,7 +36,7 @@ typedef struct {
     struct libdeflate_decompressor *inflater;
     ZSTD_CCtx *zstd_compressor;
     ZSTD_DCtx *zstd_decompressor;
-    buffer periodic_scratch;
+    frame_scratch frames;
 } contexts;
 
 static pthread_key_t contexts_key;
@@ -48,7 +49,7 @@ static void free_contexts(void *pointer)
     libdeflate_free_decompressor(own->inflater);
     ZSTD_freeCCtx(own->zstd_compressor);
     ZSTD_freeDCtx(own->zstd_decompressor);
-    buffer_free(&own->periodic_scratch);
+    frame_scratch_free(&own->frames);
     free(own);
 }
 
@@ -147,40 +148,43 @@ static bool append_by_library(codec self, slice plain, buffer *out)
     return size > 0;
 }
 
-static bool append_periodic(const codec_history *history, slice plain, buffer *out)
+static bool append_own(const codec_history *history, slice plain, buffer *out)
 {
     const size_t start = out->len;
-    if (!periodic_compress(plain, history->period, &thread_contexts()->periodic_scratch, out))
+    frame_scratch *const scratch = &thread_contexts()->frames;
+    if (history->encoder == ZSTD_BY_PERIOD
+            ? !periodic_compress(plain, history->period, scratch, out)
+            : !columns_compress(plain, scratch, out))
         return false;
-    if ((double)(out->len - start) <= (double)plain.len * history->ratio * PERIODIC_ALLOWANCE)
+    if ((double)(out->len - start) <= (double)plain.len * history->ratio * OWN_ALLOWANCE)
         return true;
     out->len = start;
     return false;
 }
 
-/* zstd's default is the periodic form for as long as it keeps up with libzstd's last result. */
+/* zstd's default is the quickest encoder that keeps up with libzstd's last result. */
 static bool append_compressed(codec self, slice plain, buffer *out)
 {
     codec_history *const history = self.history;
     const bool is_zstd = self.kind == COMPRESSION_ZSTD || self.kind == COMPRESSION_ZSTD_JNI;
-    if (!history || !is_zstd || self.level || plain.len < PERIODIC_SIZE_MIN ||
-        plain.len > PERIODIC_SIZE_MAX)
+    if (!history || !is_zstd || self.level || plain.len < FRAME_SIZE_MIN ||
+        plain.len > FRAME_SIZE_MAX)
         return append_by_library(self, plain, out);
     if (history->payloads_left) {
         history->payloads_left--;
-        if (!history->period)
+        if (history->encoder == ZSTD_BY_LIBRARY)
             return append_by_library(self, plain, out);
-        if (append_periodic(history, plain, out))
+        if (append_own(history, plain, out))
             return true;
     }
     const size_t start = out->len;
     if (!append_by_library(self, plain, out))
         return false;
     const size_t end = out->len;
-    *history = (codec_history){PAYLOADS_PER_TRIAL, periodic_find_period(plain),
+    *history = (codec_history){PAYLOADS_PER_TRIAL, ZSTD_BY_PERIOD, periodic_find_period(plain),
                                (double)(end - start) / (double)plain.len};
-    if (!append_periodic(history, plain, out))
-        history->period = 0;
+    while (history->encoder != ZSTD_BY_LIBRARY && !append_own(history, plain, out))
+        history->encoder++;
     out->len = end;
     return true;
 }

@@ -6,11 +6,15 @@
 #include "base/buffer.h"
 #include "storage/cell.h"
 
+/* The quickest first. */
+typedef enum { ZSTD_BY_PERIOD, ZSTD_BY_COLUMNS, ZSTD_BY_LIBRARY } zstd_encoder;
+
 /* What the last few of a stream of like payloads have shown. Zeroed, it knows nothing. */
 typedef struct {
     unsigned payloads_left; /* until it is learned again */
-    size_t period;          /* 0 if periodic.h did worse than libzstd */
-    double ratio;           /* libzstd's */
+    zstd_encoder encoder;
+    size_t period;
+    double ratio; /* libzstd's */
 } codec_history;
 
 typedef struct {

@@ -1,10 +1,10 @@
-#include "storage/hfile/fse.h"
+#include "storage/hfile/zstd/fse.h"
 
 /* Every symbol that occurs gets a state. So do the first two, since a table needs two symbols. */
 static void share_states(fse_table *self, const uint32_t counts[FSE_SYMBOLS])
 {
     uint32_t total = 0;
-    uint32_t spare = FSE_STATES;
+    uint32_t spare = 1U << self->log;
     size_t commonest = 0;
     for (size_t symbol = 0; symbol < FSE_SYMBOLS; symbol++) {
         self->symbols[symbol].share = counts[symbol] || symbol < 2;
@@ -22,24 +22,26 @@ static void share_states(fse_table *self, const uint32_t counts[FSE_SYMBOLS])
     self->symbols[commonest].share += (uint16_t)left;
 }
 
-void fse_table_build(fse_table *self, const uint32_t counts[FSE_SYMBOLS])
+void fse_table_build(fse_table *self, unsigned log, const uint32_t counts[FSE_SYMBOLS])
 {
-    enum { SPREAD_STEP = FSE_STATES / 2 + FSE_STATES / 8 + 3 };
+    const size_t states = (size_t)1 << log;
+    const size_t spread_step = states / 2 + states / 8 + 3;
+    self->log = log;
     share_states(self, counts);
-    uint8_t symbol_of[FSE_STATES] = {0};
+    uint8_t symbol_of[sizeof self->states] = {0};
     uint16_t next[FSE_SYMBOLS];
     uint16_t first = 0;
     for (size_t symbol = 0; symbol < FSE_SYMBOLS; symbol++) {
         const uint32_t share = self->symbols[symbol].share;
-        const uint32_t width = FSE_LOG - (share > 1 ? 31 - (uint32_t)__builtin_clz(share - 1) : 0);
+        const uint32_t width = log - (share > 1 ? highest_bit(share - 1) : 0);
         self->symbols[symbol].width_bias = (width << 16) - (share << width);
         self->symbols[symbol].state_base = (int16_t)(first - share);
         next[symbol] = first;
         for (uint32_t given = 0; given < share; given++)
-            symbol_of[first++ * SPREAD_STEP % FSE_STATES] = (uint8_t)symbol;
+            symbol_of[first++ * spread_step & (states - 1)] = (uint8_t)symbol;
     }
-    for (size_t state = 0; state < FSE_STATES; state++)
-        self->states[next[symbol_of[state]]++] = (uint8_t)(FSE_STATES + state);
+    for (size_t state = 0; state < states; state++)
+        self->states[next[symbol_of[state]]++] = (uint8_t)(states + state);
 }
 
 /* After a symbol without states: how many more such follow, in pieces of up to 3. */
@@ -60,11 +62,11 @@ uint8_t *fse_put_table(uint8_t *out, const fse_table *self)
 {
     bit_writer bits;
     bits_start(&bits, out);
-    bits_add(&bits, FSE_LOG - 5, 4);
+    bits_add(&bits, self->log - 5, 4);
     /* Each share, plus one, takes the bits that the largest possible would, or one fewer. */
-    for (uint32_t largest = FSE_STATES + 1, symbol = 0; largest > 1;) {
+    for (uint32_t largest = (1U << self->log) + 1, symbol = 0; largest > 1;) {
         const uint32_t share = self->symbols[symbol++].share;
-        const unsigned width = 32 - (unsigned)__builtin_clz(largest);
+        const unsigned width = highest_bit(largest) + 1;
         const uint32_t short_values = (1U << width) - 1 - largest;
         const uint32_t value = share + 1;
         if (value < short_values)

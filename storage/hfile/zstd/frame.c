@@ -1,0 +1,227 @@
+/*   frame := magic descriptor size:u32 block+
+ *   block := header:u24 literals count modes table* bits                       (RFC 8878, 3.1.1) */
+#include "storage/hfile/zstd/frame.h"
+
+#include <zstd.h>
+
+#include "base/wide_vectors.h"
+#include "storage/hfile/zstd/fse.h"
+#include "storage/hfile/zstd/huffman.h"
+
+enum {
+    FRAME_ONE_SEGMENT_SIZE_32 = 0xa0,
+    BLOCK_COMPRESSED = 2 << 1,
+    LITERALS_RAW_SIZE_20 = 3 << 2,
+    MODES_TABLE_CONSTANT_TABLE = 2 << 6 | 1 << 4 | 2 << 2,
+    MODES_ALL_TABLES = 2 << 6 | 2 << 4 | 2 << 2,
+    LITERALS_HEADER_SIZE = 3,
+    HEADERS_MAX = 512, /* of a block, with its tables */
+    MATCH_BYTES_MAX = 9,
+};
+
+/* A length is a code and some extra bits. Codes follow one another, each as wide as its bits. */
+enum { SHORT_LENGTHS = 128 };
+enum { LITERAL_CODES_PLAIN = 16, MATCH_CODES_PLAIN = 32 }; /* these are the lengths themselves */
+static const uint8_t literal_extra[FSE_SYMBOLS] = {[16] = 1, 1, 1, 1,  2,  2,  3,  3,  4,  6,
+                                                   7,        8, 9, 10, 11, 12, 13, 14, 15, 16};
+static const uint8_t match_extra[FSE_SYMBOLS] = {[32] = 1, 1, 1, 1,  2,  2,  3,  3,  4,  4, 5,
+                                                 7,        8, 9, 10, 11, 12, 13, 14, 15, 16};
+
+typedef struct {
+    uint8_t short_codes[SHORT_LENGTHS + 1];
+    uint32_t counts[FSE_SYMBOLS];
+    fse_table table;
+} length_coder;
+
+static void start_coder(length_coder *self, const uint8_t *extra)
+{
+    memset(self->counts, 0, sizeof self->counts);
+    for (size_t length = 0, code = 0, end = 1; length <= SHORT_LENGTHS; length++) {
+        if (length == end)
+            end += (size_t)1 << extra[++code];
+        self->short_codes[length] = (uint8_t)code;
+    }
+}
+
+/* Each long code covers a power of two. */
+static inline unsigned code_of(const length_coder *self, uint32_t length)
+{
+    if (length < SHORT_LENGTHS)
+        return self->short_codes[length];
+    return self->short_codes[SHORT_LENGTHS] + highest_bit(length / SHORT_LENGTHS);
+}
+
+typedef struct {
+    uint8_t literal;
+    uint8_t match;
+} code_pair;
+
+typedef struct {
+    frame_block block;
+    code_pair *codes;
+    length_coder literals;
+    length_coder matches;
+    fse_table offsets;
+} block_coder;
+
+static void put_le24(uint8_t *out, size_t number)
+{
+    out[0] = (uint8_t)number;
+    out[1] = (uint8_t)(number >> 8);
+    out[2] = (uint8_t)(number >> 16);
+}
+
+/* Also lists and counts the codes. */
+static uint8_t *gather_literals(block_coder *self, slice plain, uint8_t *out)
+{
+    code_pair *codes = self->codes;
+    const uint32_t *edge = self->block.edges;
+    const size_t last_whole_copy = plain.len - LITERAL_CODES_PLAIN;
+    for (const uint32_t *const last = edge + 2 * self->block.count; edge < last; edge += 2) {
+        const size_t from = edge[0];
+        const uint32_t length = edge[1] - edge[0];
+        uint32_t literal_code = length;
+        uint32_t match_code = edge[2] - edge[1] - MATCH_MIN;
+        if (__builtin_expect(length < LITERAL_CODES_PLAIN && from <= last_whole_copy, true)) {
+            memcpy(out, plain.ptr + from, LITERAL_CODES_PLAIN);
+        } else {
+            memcpy(out, plain.ptr + from, length);
+            literal_code = code_of(&self->literals, length);
+        }
+        if (__builtin_expect(match_code >= MATCH_CODES_PLAIN, false))
+            match_code = code_of(&self->matches, match_code);
+        out += length;
+        self->literals.counts[literal_code]++;
+        self->matches.counts[match_code]++;
+        *codes++ = (code_pair){(uint8_t)literal_code, (uint8_t)match_code};
+    }
+    return put_slice(out, slice_of(plain.ptr + *edge, self->block.end - *edge));
+}
+
+static uint8_t *put_literals(block_coder *self, slice plain, buffer *coded, uint8_t *out)
+{
+    uint8_t *const start = out + LITERALS_HEADER_SIZE;
+    const slice raw = slice_of(start, (size_t)(gather_literals(self, plain, start) - start));
+    coded->len = 0;
+    if (self->block.codes_literals && huffman_append_section(raw, coded))
+        return put_slice(out, buffer_slice(coded));
+    put_le24(out, raw.len << 4 | LITERALS_RAW_SIZE_20);
+    return start + raw.len;
+}
+
+static uint8_t *put_count(uint8_t *out, size_t count)
+{
+    enum { TWO_BYTES_MAX = 0x7f00 };
+    if (count >= TWO_BYTES_MAX) {
+        put_le24(out, (count - TWO_BYTES_MAX) << 8 | 0xff);
+        return out + 3;
+    }
+    if (count >= 0x80)
+        *out++ = (uint8_t)(count >> 8 | 0x80);
+    *out++ = (uint8_t)count;
+    return out;
+}
+
+static inline void add_extra_bits(const block_coder *self, size_t index, bit_writer *bits)
+{
+    const uint32_t *const edge = self->block.edges + 2 * index;
+    bits_flush(bits);
+    bits_add(bits, edge[1] - edge[0], literal_extra[self->codes[index].literal]);
+    bits_add(bits, edge[2] - edge[1] - MATCH_MIN, match_extra[self->codes[index].match]);
+    bits_flush(bits);
+}
+
+/* A decoder reads these bits backwards. It is inlined with and without `offsets`. */
+static inline uint8_t *put_matches(const block_coder *self, const uint32_t *offsets, uint8_t *out)
+{
+    const size_t matches_per_flush = offsets ? 1 : BITS_PER_FLUSH / (2 * FSE_LOG_MAX);
+    const code_pair *const codes = self->codes;
+    size_t left = self->block.count - 1;
+    const uint32_t last_offset = offsets ? offsets[left] : self->block.only_offset;
+    uint32_t literal_state = fse_start(&self->literals.table, codes[left].literal);
+    uint32_t match_state = fse_start(&self->matches.table, codes[left].match);
+    uint32_t offset_state = offsets ? fse_start(&self->offsets, highest_bit(last_offset)) : 0;
+    bit_writer bits;
+    bits_start(&bits, out);
+    add_extra_bits(self, left, &bits);
+    bits_add(&bits, last_offset, highest_bit(last_offset));
+    for (bits_flush(&bits); left; bits_flush(&bits)) {
+#pragma GCC unroll 4
+        for (size_t done = 0; done < matches_per_flush && left; done++) {
+            const size_t literal = codes[--left].literal;
+            const size_t match = codes[left].match;
+            const uint32_t offset = offsets ? offsets[left] : LAST_OFFSET;
+            if (offsets)
+                offset_state = fse_encode(&self->offsets, offset_state, highest_bit(offset), &bits);
+            match_state = fse_encode(&self->matches.table, match_state, match, &bits);
+            literal_state = fse_encode(&self->literals.table, literal_state, literal, &bits);
+            if (__builtin_expect(literal >= LITERAL_CODES_PLAIN || match >= MATCH_CODES_PLAIN,
+                                 false))
+                add_extra_bits(self, left, &bits);
+            bits_add(&bits, offset, highest_bit(offset));
+        }
+    }
+    bits_add(&bits, match_state, FSE_LOG_MAX);
+    bits_add(&bits, offset_state, offsets ? FSE_LOG_MAX : 0);
+    bits_add(&bits, literal_state, FSE_LOG_MAX);
+    return bits_finish_marked(&bits);
+}
+
+static uint8_t *put_tables(block_coder *self, uint8_t *out)
+{
+    const uint32_t *const offsets = self->block.offsets;
+    fse_table_build(&self->literals.table, FSE_LOG_MAX, self->literals.counts);
+    fse_table_build(&self->matches.table, FSE_LOG_MAX, self->matches.counts);
+    *out++ = offsets ? MODES_ALL_TABLES : MODES_TABLE_CONSTANT_TABLE;
+    out = fse_put_table(out, &self->literals.table);
+    if (offsets) {
+        uint32_t counts[FSE_SYMBOLS] = {0};
+        for (size_t at = 0; at < self->block.count; at++)
+            counts[highest_bit(offsets[at])]++;
+        fse_table_build(&self->offsets, FSE_LOG_MAX, counts);
+        out = fse_put_table(out, &self->offsets);
+    } else {
+        *out++ = (uint8_t)highest_bit(self->block.only_offset);
+    }
+    return fse_put_table(out, &self->matches.table);
+}
+
+WITH_WIDE_VECTORS static void append_block(slice plain, const frame_block *block, bool is_last,
+                                           frame_scratch *scratch, buffer *out)
+{
+    block_coder self;
+    self.block = *block;
+    self.codes = (void *)buffer_reserve(&scratch->codes, block->count * sizeof *self.codes);
+    start_coder(&self.literals, literal_extra);
+    start_coder(&self.matches, match_extra);
+    uint8_t *const header =
+        buffer_reserve(out, HEADERS_MAX + plain.len + block->count * MATCH_BYTES_MAX);
+    uint8_t *at = put_literals(&self, plain, &scratch->literals, header + 3);
+    at = put_tables(&self, put_count(at, block->count));
+    at = block->offsets ? put_matches(&self, block->offsets, at) : put_matches(&self, NULL, at);
+    put_le24(header, (size_t)(at - header - 3) << 3 | BLOCK_COMPRESSED | is_last);
+    buffer_commit(out, at);
+}
+
+bool frame_append(slice plain, const frame_block *blocks, size_t count, frame_scratch *scratch,
+                  buffer *out)
+{
+    const size_t start = out->len;
+    uint8_t *const header = put_le32(buffer_reserve(out, HEADERS_MAX), ZSTD_MAGICNUMBER);
+    *header = FRAME_ONE_SEGMENT_SIZE_32;
+    buffer_commit(out, put_le32(header + 1, (uint32_t)plain.len));
+    for (size_t at = 0; at < count; at++)
+        append_block(plain, &blocks[at], at + 1 == count, scratch, out);
+    if (out->len - start < plain.len)
+        return true;
+    out->len = start;
+    return false;
+}
+
+void frame_scratch_free(frame_scratch *self)
+{
+    buffer_free(&self->edges);
+    buffer_free(&self->offsets);
+    buffer_free(&self->codes);
+    buffer_free(&self->literals);
+}
