@@ -16,7 +16,7 @@
 
 typedef struct {
     char *path;
-    file draft; /* at PATH.new, so that the source may be last night's reject file */
+    file draft; /* under another name, so that the source may be last night's reject file */
     buffer pending;
 } reject_file;
 
@@ -161,7 +161,7 @@ static bool start_file(rejects *self, size_t relation, error *err)
     const relation_plan *const plan = &self->job->relations[relation];
     reject_file *const started = &self->files[relation];
     free(started->path);
-    started->path = self->files_started && !self->is_stream
+    started->path = !self->is_stream
                         ? string_format("%s.%s.csv", self->path, plan->entries[0]->spec->name)
                         : string_copy(self->path);
     char *const draft = string_format("%s%s", started->path, self->is_stream ? "" : ".new");
@@ -270,11 +270,13 @@ bool rejects_finish(rejects *self, error *err)
         if (!done->draft.path)
             continue;
         const char *const draft = arena_format(&result->memory, "%s", done->draft.path);
+        /* By the mapping's order, so that names do not depend on which thread came first. */
+        const char *const path = result->reject_file_count ? done->path : self->path;
         if (!flush_file(done, err) || (!self->is_stream && (!file_finish(&done->draft, err) ||
-                                                            !file_rename(draft, done->path, err))))
+                                                            !file_rename(draft, path, err))))
             return false;
         result->reject_files[result->reject_file_count++] =
-            arena_format(&result->memory, "%s", done->path);
+            arena_format(&result->memory, "%s", path);
     }
     /* An earlier run's file would pass for this run's. */
     return self->files_started || !self->replaces_stale_file || file_remove(self->path, err);

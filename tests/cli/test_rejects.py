@@ -78,3 +78,26 @@ def test_a_bad_row_stays_out_of_the_index_too(hbload):
     assert [table["rows_rejected"] for table in report["tables"].values()] == [1, 1]
     assert report["rows_rejected"] == 1
     assert [cell[0] for cell in hbload.cells("by_a")] == ["x|j"]
+
+
+def test_the_first_table_with_bad_rows_gets_the_plain_file(hbload):
+    """Here the dump has the tables in the other order."""
+    tables = "".join(
+        f"CREATE TABLE `{name}` (k int, n int);\nINSERT INTO `{name}` VALUES (1,'bad {name}');\n"
+        for name in "ba"
+    )
+    hbload.write("in.sql", f"-- MySQL dump 10.13\n{tables}-- Dump completed\n")
+    hbload.write(
+        "m.yaml",
+        """
+        version: 1
+        source: {from: in.sql}
+        tables:
+          a: {source: {table: a}, key: k, families: {d: {columns: [n]}}}
+          b: {source: {table: b}, key: k, families: {d: {columns: [n]}}}
+        """,
+    )
+    report = hbload.load("m.yaml", "--max-rejects", 2, "--rejects", "bad.csv")
+    assert report["reject_files"] == ["bad.csv", "bad.csv.b.csv"]
+    for name, table in zip(report["reject_files"], "ab", strict=True):
+        assert f"bad {table}" in (hbload.folder / name).read_text()
