@@ -16,7 +16,7 @@ $(OUT)/libsupport.a: $(call objects,$(UNIT_SUPPORT))
 $(OUT)/tests/unit/%.test: $(OUT)/tests/unit/%.o $(OUT)/libsupport.a $(OUT)/libhbload.a
 	@$(LINK) $^ $(LIBS) $(shell pkg-config --libs check) -o $@
 
-# `make unit/base/test_buffer` runs one program.
+# `make unit/base/test_bytes` runs one program.
 $(UNIT_RUNS): unit/%: $(OUT)/tests/unit/%.test
 	@$<
 

@@ -72,17 +72,13 @@ static bool give_first(hfile_reader *self, const cell **found, error *err)
     return starts_from(self, self->stop) || (enter_block(self, err) && give(self, 0, found));
 }
 
-/* The nearest cell of the block after or before. */
-static bool step(hfile_reader *self, bool forward, const cell **found, error *err)
+/* The first cell of the block after. */
+static bool step(hfile_reader *self, const cell **found, error *err)
 {
-    give_none(self, forward ? AFTER_LAST : BEFORE_FIRST, found);
+    give_none(self, AFTER_LAST, found);
     bool moved;
-    if (!index_path_step(&self->file.index, forward, &moved, err))
-        return false;
-    if (!moved)
-        return true;
-    return forward ? give_first(self, found, err)
-                   : enter_block(self, err) && give(self, self->end - 1, found);
+    return index_path_step(&self->file.index, true, &moved, err) &&
+           (!moved || give_first(self, found, err));
 }
 
 static bool is_before(const hfile_reader *self, size_t index, const cell *key)
@@ -118,7 +114,7 @@ static size_t gallop(const hfile_reader *self, const cell *key)
 /* Whether the key falls between two cells of the block at hand, and how many are before it. */
 static bool rank_at_hand(const hfile_reader *self, const cell *key, size_t *rank)
 {
-    *rank = key && self->where == IN_BLOCK ? gallop(self, key) : 0;
+    *rank = self->where == IN_BLOCK ? gallop(self, key) : 0;
     return *rank > 0 && *rank < self->end;
 }
 
@@ -137,32 +133,14 @@ bool hfile_reader_seek(hfile_reader *self, const cell *key, const cell **found, 
     if (!enter_block(self, err))
         return false;
     rank = bisect(self, 0, self->end, key);
-    return rank < self->end ? give(self, rank, found) : step(self, true, found, err);
-}
-
-bool hfile_reader_seek_before(hfile_reader *self, const cell *key, const cell **found, error *err)
-{
-    size_t rank;
-    if (rank_at_hand(self, key, &rank))
-        return give(self, rank - 1, found);
-    give_none(self, BEFORE_FIRST, found);
-    if (!self->file.summary.cells)
-        return true;
-    if (!index_path_seek(&self->file.index, key, err))
-        return false;
-    if (starts_from(self, key))
-        return step(self, false, found, err);
-    if (!enter_block(self, err))
-        return false;
-    rank = key ? bisect(self, 0, self->end, key) : self->end;
-    return rank ? give(self, rank - 1, found) : step(self, false, found, err);
+    return rank < self->end ? give(self, rank, found) : step(self, found, err);
 }
 
 /* Kept apart, so that the usual path of hfile_reader_next needs no stack frame. */
 __attribute__((noinline)) static bool next_block(hfile_reader *self, const cell **found, error *err)
 {
     if (self->where == IN_BLOCK)
-        return step(self, true, found, err);
+        return step(self, found, err);
     if (self->where == BEFORE_BLOCK)
         return give_first(self, found, err);
     if (self->where == AFTER_LAST)

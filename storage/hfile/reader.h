@@ -20,14 +20,12 @@ typedef struct {
 hfile_reader *hfile_reader_open(const char *path, read_stats *stats, error *err);
 void hfile_reader_close(hfile_reader *self); /* accepts NULL */
 
-/* A cell that the reader hands out lasts until its next call, and is NULL past either end. */
+/* A cell that the reader hands out lasts until its next call, and is NULL past the end. */
 
 bool hfile_reader_next(hfile_reader *self, const cell **found, error *err);
 /* The first cell at or after `key`; next goes on from there. A key in the block at hand reads
  * nothing, and short steps forward are cheap. */
 bool hfile_reader_seek(hfile_reader *self, const cell *key, const cell **found, error *err);
-/* The last cell before `key`, or the file's last if `key` is NULL. */
-bool hfile_reader_seek_before(hfile_reader *self, const cell *key, const cell **found, error *err);
 
 /* From now on, next and seek give NULL rather than read a block that starts at or after `stop`.
  * Later cells of the block at hand still come. Borrowed; NULL lifts it. */

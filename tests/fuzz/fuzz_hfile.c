@@ -100,8 +100,6 @@ static digest read_every_way(const char *path)
         hfile_reader_may_hold(reader, key.row, &key.qualifier, &may_hold, &err);
         if (hfile_reader_seek(reader, &key, &found, &err) && found)
             digest_of_cell(found, &scratch);
-        if (hfile_reader_seek_before(reader, at ? &key : NULL, &found, &err) && found)
-            digest_of_cell(found, &scratch);
     }
     hfile_reader_block_keys(reader, (row_range){0}, touch_key, &scratch, &err);
     hfile_reader_close(reader);

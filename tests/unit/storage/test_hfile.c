@@ -17,7 +17,7 @@ static error err;
             ck_abort_msg("%s: %s", #condition, err.text);                                          \
     } while (0)
 
-/* An index past either end stands for no cell. */
+/* An index past the end stands for no cell. */
 static bool is_cell(const cell *found, const cell_sample *sample, size_t index)
 {
     if (index >= sample->count)
@@ -33,12 +33,11 @@ static void require_same_cells(const char *path, const cell_sample *sample)
     const cell *found;
     for (size_t at = 0; at < sample->count + 2; at++)
         require(hfile_reader_next(reader, &found, &err) && is_cell(found, sample, at));
-    for (size_t at = sample->count + 1; at--;) {
-        const cell *const key = at < sample->count ? &sample->cells[at] : NULL;
-        require(hfile_reader_seek_before(reader, key, &found, &err));
-        require(is_cell(found, sample, at - 1));
+    for (size_t at = sample->count; at--;) {
+        const cell *const key = &sample->cells[at];
+        require(hfile_reader_seek(reader, key, &found, &err) && is_cell(found, sample, at));
         bool may_hold = true;
-        require(!key || hfile_reader_may_hold(reader, key->row, &key->qualifier, &may_hold, &err));
+        require(hfile_reader_may_hold(reader, key->row, &key->qualifier, &may_hold, &err));
         require(may_hold);
     }
     hfile_reader_close(reader);
@@ -57,13 +56,10 @@ static void require_same_seeks(const char *path, cell_sample *sample, rng *rando
             key = cell_first_on_row(key.row);
         for (rank = 0; rank < sample->count && cell_compare(&sample->cells[rank], &key) < 0;)
             rank++;
-        const bool before = rng_below(random, 2);
         const cell *found;
-        require(
-            (before ? hfile_reader_seek_before : hfile_reader_seek)(reader, &key, &found, &err));
-        require(is_cell(found, sample, rank - before));
-        require(hfile_reader_next(reader, &found, &err) &&
-                is_cell(found, sample, rank - before + 1));
+        require(hfile_reader_seek(reader, &key, &found, &err));
+        require(is_cell(found, sample, rank));
+        require(hfile_reader_next(reader, &found, &err) && is_cell(found, sample, rank + 1));
     }
     hfile_reader_close(reader);
 }
