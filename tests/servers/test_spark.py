@@ -10,8 +10,8 @@ import pytest
 from support import live
 from support.hbase import needs
 from support.hbload import BINARY
-from support.loads import hfiles, write_mapping
-from support.plumbing import essence
+from support.loads import PLAIN, hfiles, write_mapping
+from support.plumbing import Job, essence, load_both_ways
 from support.spark import LOOPBACK, MASTER, QUICK_JVM, SCRIPT, Driver, environment
 
 FLAGS = "--timestamp", 1000, "--file-size", "100K"
@@ -155,8 +155,28 @@ def test_postgres_is_read_under_one_snapshot(hbload, both, postgres, scripts, dr
     written = [json.dumps(report), driver.log.read_text(), str(hbload.tree())]
     assert not any("hush-hush" in text for text in written)
 
-    night = "--timestamp", 2000, "--mode", "sync", "--set", "secret=hush-hush"
-    assert both(mapping, *night)["tables"]["t"]["rows_removed"] == live.ROWS // 10
+    mapping = live.write_mapping(hbload, database.uri_for(user))
+    night = both(mapping, "--timestamp", 2000, "--mode", "sync", env={"PGPASSWORD": "hush-hush"})
+    assert night["tables"]["t"]["rows_removed"] == live.ROWS // 10
+
+
+def test_the_watermark_moves_with_a_distributed_commit(hbload, postgres):
+    database = postgres.database(live.large_table(postgres))
+    mapping = live.write_mapping(hbload, database.uri, watermark={"column": "id", "overlap": 0})
+    load_both_ways(hbload, mapping, "--timestamp", 1000)
+    database.sql(f"insert into t values ({live.ROWS + 1}, 1)")
+    assert (
+        load_both_ways(hbload, mapping, "--timestamp", 2000, "--mode", "upsert")["rows_read"] <= 2
+    )
+
+
+def test_ranges_follow_the_live_regions(hbload, hbase):
+    needs("rest")
+    table = hbase.create({"d": {"COMPRESSION": "GZ"}}, splits=["k00000500", "k00002000"])
+    source(hbload)
+    job = Job(hbload, write_mapping(hbload, tables={table.name: PLAIN}), "--rest", hbase.rest)
+    job.abandon()
+    assert [each["start"] for each in job.plan["ranges"]] == ["", "k00000500", "k00002000"]
 
 
 def test_a_duplicate_in_postgres_names_its_rows(hbload, both, postgres):
@@ -194,3 +214,30 @@ def test_from_hdfs_and_back_to_it(hbload, driver, hbase_on_hdfs):
     assert (command, name) == (["hbase", "completebulkload", "-Dcreate.table=no"], "t")
     table.ask("bulk_load", folder=folder)
     assert table.scan(start="k", stop="l000100") == hbload.cells("t", "--stop", "l000100")
+
+
+@pytest.mark.parametrize(
+    "name, code, message",
+    [
+        ("absent", 3, "no file matches file://"),
+        ("nested", 3, "day=1 is a folder"),
+        ("d.sql", 2, "d.sql is no delimited file"),
+    ],
+)
+def test_remote_sources_that_cannot_be_read(hbload, driver, name, code, message):
+    hbload.write("nested/day=1/part-0", "k,a,b\nx,y,1\n")
+    hbload.write("d.sql", "-- PostgreSQL database dump\ncreate table t (k text, a text, b int);\n")
+    words = source(hbload), "--store", "store", "--from", f"file://{hbload.folder}/{name}"
+    assert message in driver.load(hbload.folder, *words, code=code)["error"]
+    assert not (hbload.folder / "store").exists()
+
+
+def test_a_failed_delivery_says_that_the_load_is_in_the_store(hbload, driver):
+    hbload.write("out/default/t/load-000001/other", "")
+    before = hbload.tree("out")
+    words = source(hbload), "--store", "store", "--deliver", f"file://{hbload.folder}/out"
+    report = driver.load(hbload.folder, *words, code=3)
+    assert "in the store, but was not delivered" in report["error"]
+    assert "load-000001 exists already" in report["error"]
+    assert hbload.tree("out") == before
+    assert len(hbload.rows("t")) == report["rows_read"] == len(ROWS)
