@@ -84,19 +84,36 @@ static bool send_body(blob_writer *self, size_t range, const uint8_t *end, error
     return frame_send(self->out, (uint32_t)range, buffer_slice(&self->frame), err);
 }
 
-static bool send_records(blob_writer *self, size_t range, error *err)
+static bool send_blob(blob_writer *self, size_t range, slice records, size_t count, error *err)
 {
-    if (!self->count)
-        return true;
-    const int size = (int)self->records.len;
-    const int room = LZ4_compressBound(size);
-    uint8_t *const packed = start_body(self, self->count, self->records.len, (size_t)room);
-    const int packed_size = LZ4_compress_fast((const char *)self->records.ptr, (char *)packed, size,
-                                              room, LZ4_ACCELERATION);
-    self->records.len = self->count = 0;
+    const int room = LZ4_compressBound((int)records.len);
+    uint8_t *const packed = start_body(self, count, records.len, (size_t)room);
+    const int packed_size = LZ4_compress_fast((const char *)records.ptr, (char *)packed,
+                                              (int)records.len, room, LZ4_ACCELERATION);
     if (packed_size <= 0)
         return error_set(err, ERROR_DATA, "a row is too large to send to another machine");
     return send_body(self, range, packed + packed_size, err);
+}
+
+static bool send_records(blob_writer *self, size_t range, error *err)
+{
+    const bool ok =
+        !self->count || send_blob(self, range, buffer_slice(&self->records), self->count, err);
+    self->records.len = self->count = 0;
+    return ok;
+}
+
+/* A large record goes alone, from where it lies. */
+static inline bool add_record(blob_writer *self, size_t range, const uint8_t *start, error *err)
+{
+    const slice whole = slice_of(start, (size_t)(record_end(record_at(start)) - start));
+    if (self->records.len + whole.len > BLOB_SIZE && !send_records(self, range, err))
+        return false;
+    if (whole.len > BLOB_SIZE)
+        return send_blob(self, range, whole, 1, err);
+    buffer_append(&self->records, whole);
+    self->count++;
+    return true;
 }
 
 /* The first record from `low` on whose key is not below `key`. */
@@ -119,14 +136,9 @@ bool blob_writer_add(blob_writer *self, const sort_area *sorted, error *err)
         const size_t end = range + 1 < ranges->count
                                ? find_key(sorted, at, ranges->boundaries[range])
                                : sorted->count;
-        for (; at < end; at++) {
-            const uint8_t *const start = area_sorted(sorted, at);
-            buffer_append(&self->records,
-                          slice_of(start, (size_t)(record_end(record_at(start)) - start)));
-            self->count++;
-            if (self->records.len >= BLOB_SIZE && !send_records(self, range, err))
+        for (; at < end; at++)
+            if (!add_record(self, range, area_sorted(sorted, at), err))
                 return false;
-        }
         if (!send_records(self, range, err))
             return false;
     }

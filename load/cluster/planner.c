@@ -113,13 +113,14 @@ static bool settle_splits(shared_plan *plan, const slice *summaries, error *err)
     size_t kept = 0;
     for (size_t first = 0, end = 0; first < plan->split_count; first = end) {
         const size_t origin = plan->splits[first].source;
-        const bool is_coarse = plan->splits[first].is_sampled_whole;
+        bool is_coarse = plan->splits[first].is_sampled_whole;
         for (; end < plan->split_count && plan->splits[end].source == origin; end++)
             shares[end - first] = plan->splits[end].share;
         size_t count = end - first;
         if (!source_settle_splits(plan->job.sources[origin].source, shares, &count,
                                   summaries + first, &plan->memory, err))
             return false;
+        is_coarse |= count <= (end - first) / 2;
         for (size_t at = 0; at < count; at++)
             plan->splits[kept++] = (planned_split){origin, shares[at], is_coarse};
     }

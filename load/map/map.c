@@ -190,8 +190,9 @@ static bool run_is_full(map_lane *lane, size_t batch_size)
     }
     const size_t used = area_used(&lane->area);
     const size_t margin = size_min(lane->largest_batch + lane->largest_batch / 4, shares->run / 2);
-    const size_t wanted =
-        step->outlet ? step->outlet->run_size : map_run_size(sampler_bytes(step->out->samples));
+    const size_t wanted = step->outlet
+                              ? step->outlet->run_size - size_min(margin, step->outlet->run_size)
+                              : map_run_size(sampler_bytes(step->out->samples));
     return used + margin >= shares->run || used >= wanted;
 }
 
