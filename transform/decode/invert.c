@@ -11,24 +11,12 @@ static time_unit finest_unit(value_type type)
     return type.kind == TYPE_DATE ? UNIT_DAY : type.kind == TYPE_TIMESTAMP ? UNIT_MS : UNIT_US;
 }
 
+/* Some steps lose a time's finer part, and still give back the rest. */
 static bool can_undo(const expr *step)
 {
-    switch (step->kind) {
-    case EXPR_TEXT:
-    case EXPR_PAD:
-    case EXPR_REVERSE:
-    case EXPR_INVERSE:
-    case EXPR_ORDERED:
-    case EXPR_HEX:
-    case EXPR_MILLIS:
-        return true;
-    case EXPR_TIME_TEXT:
+    if (step->kind == EXPR_TIME_TEXT)
         return time_pattern_describe(step->compiled_pattern).complete;
-    case EXPR_CAST:
-        return type_is_integer(step->type) && type_is_integer(step->arguments[0]->type);
-    default:
-        return false;
-    }
+    return step->kind == EXPR_MILLIS || expr_step_loses_nothing(step);
 }
 
 inversion inversion_of(const expr *outer, arena *memory)

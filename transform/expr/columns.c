@@ -92,7 +92,7 @@ void expr_mark_columns(const expr *self, bool *used)
         expr_mark_columns(self->arguments[at], used);
 }
 
-static bool loses_nothing(const expr *self)
+bool expr_step_loses_nothing(const expr *self)
 {
     switch (self->kind) {
     case EXPR_TEXT:
@@ -113,7 +113,7 @@ static bool loses_nothing(const expr *self)
 
 size_t expr_reversible_column(const expr *self)
 {
-    while (loses_nothing(self))
+    while (expr_step_loses_nothing(self))
         self = self->arguments[0];
     return self->kind == EXPR_COLUMN ? self->column : NO_COLUMN;
 }

@@ -103,5 +103,7 @@ void expr_mark_columns(const expr *self, bool *used);
  * under any chain of TEXT, PAD, REVERSE, INVERSE, ORDERED, HEX, MILLIS (not of timestamp_us) and
  * CAST from one integer type to another. */
 size_t expr_reversible_column(const expr *self);
+/* Whether the outermost function can be undone, to give its first argument exactly. */
+bool expr_step_loses_nothing(const expr *self);
 
 #endif
