@@ -5,9 +5,10 @@ UNIT_SUPPORT := $(filter-out $(UNIT_TESTS),$(UNIT_SOURCES))
 UNIT_RUNS := $(patsubst tests/unit/%.c,unit/%,$(UNIT_TESTS))
 THREADED_RUNS := $(addprefix unit/,extract/test_csv_scan extract/sql/test_mysqldump \
                    load/test_sort load/test_query load/test_compact load/test_publish)
+DATABASE_TESTS := $(wildcard tests/servers/test_dumps.py tests/servers/test_live*.py)
 PYTEST = HBLOAD=$(abspath $(BINARY)) $(PYTHON) -m pytest -q -rs $(PYTEST_FLAGS)
 
-.PHONY: unit cli slow servers check asan tsan threaded-cli test-tools test $(UNIT_RUNS)
+.PHONY: unit cli slow soak servers hbase databases check asan tsan threaded-cli test-tools test beside-hbase $(UNIT_RUNS)
 
 $(OUT)/libsupport.a: $(call objects,$(UNIT_SUPPORT))
 	@rm -f $@
@@ -28,8 +29,17 @@ cli: $(BINARY)
 slow: $(BINARY)
 	$(PYTEST) tests/slow
 
-servers: $(BINARY)
-	$(PYTEST) tests/servers
+soak: $(BINARY)
+	ROUNDS=200 $(PYTEST) tests/slow/test_nights.py tests/slow/test_crash.py
+
+# Two processes, of which only the first starts HBase.
+servers: hbase databases
+
+hbase: $(BINARY)
+	$(PYTEST) $(filter-out $(DATABASE_TESTS),$(wildcard tests/servers/test_*.py))
+
+databases: $(BINARY)
+	$(PYTEST) $(DATABASE_TESTS)
 
 check: unit cli
 
@@ -44,6 +54,10 @@ threaded-cli: $(BINARY)
 	$(PYTEST) tests/cli/test_threads.py \
 	    tests/servers/test_live.py::test_money_balances_while_a_writer_moves_it
 
-# The servers take longest. Once test-tools is made, they start first and the rest runs beside them.
 test-tools: hbase-jars $(VENV)/spark.installed $(BINARY) $(dir $(BINARY))read_splits
-test: servers slow check asan tsan
+
+# HBase's tests take longest, so all the others run beside them, and give way to them.
+test: hbase beside-hbase
+
+beside-hbase:
+	nice -n 7 $(MAKE) $(ALSO) asan tsan slow databases check

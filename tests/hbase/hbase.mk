@@ -1,5 +1,5 @@
 # The server tests run HBase 2.6.1, or another version that has a pom here:
-#   make servers HBASE_VERSION=2.4.17
+#   make hbase HBASE_VERSION=2.4.17
 HBASE_VERSION ?= 2.6.1
 export HBASE_VERSION
 

@@ -2,4 +2,4 @@
 $(dir $(BINARY))read_splits: $(OUT)/tests/servers/read_splits.o $(OUT)/libhbload.a
 	@$(LINK) $^ $(LIBS) -o $@
 
-servers test-mysql: $(dir $(BINARY))read_splits
+databases test-mysql: $(dir $(BINARY))read_splits

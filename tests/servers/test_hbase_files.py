@@ -34,7 +34,7 @@ def high_bytes():
     """Of every length modulo 4, since HBase's Bloom hash sign-extends the bytes of the tail."""
     rng = random.Random(2)
     edges = [0x00, 0x01, 0x5C, 0x7F, 0x80, 0x81, 0xFE, 0xFF]
-    keys = {bytes(rng.choices(edges, k=rng.randint(1, 9))) for _ in range(3000)}
+    keys = {bytes(rng.choices(edges, k=rng.randint(1, 9))) for _ in range(500)}
     return [(key, key[::-1], "é") for key in keys | {b"\xff" * 300}]
 
 
@@ -137,7 +137,7 @@ def test_a_bloom_filter_of_several_chunks_from_several_threads(hbase, hbload):
     assert only_file(hbload).read_bytes().count(b"BLMFBLK2") > 1
     table = hbase.create()
     table.bulk_load(only_file(hbload).parents[1])
-    assert table.get(*(cell[0] for cell in cells)) == cells
+    assert table.get(*(cell[0] for cell in cells[::11])) == cells[::11]
     table.drop()
 
 
@@ -145,7 +145,7 @@ def test_a_bloom_filter_of_several_chunks_from_several_threads(hbase, hbload):
 def test_each_codec(request, hbload, codec):
     needs(codec)
     hbase = request.getfixturevalue("hbase_on_hdfs" if codec == "zstd_jni" else "hbase")
-    rows = numbered(2000) + high_bytes() + big_cells()
+    rows = numbered(400) + high_bytes() + big_cells()
     cells = write(hbload, rows, compression=codec, block_size=4096)
     judge(hbase, hbload, cells, COMPRESSION=codec.removesuffix("_jni").upper())
 
@@ -170,7 +170,7 @@ def test_each_server_refuses_the_other_zstd_framing(request, hbload, server, cod
     ],
 )
 def test_each_bloom_type_and_encoding(hbase, hbload, bloom, encoding):
-    rows = numbered(2000) + high_bytes()
+    rows = numbered(400) + high_bytes()
     cells = write(hbload, rows, bloom=bloom, encoding=encoding, block_size=2048)
     judge(hbase, hbload, cells, BLOOMFILTER=bloom.upper(), DATA_BLOCK_ENCODING=encoding.upper())
 

@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from support.hbload import ROUNDS
 from support.loads import load_rows, many_rows, write_mapping
 
 TABLES = {
@@ -41,7 +42,9 @@ def test_a_kill_at_any_moment_leaves_the_old_generation_or_the_new(hbload):
     moments = random.Random(1)
     duration = unbroken["seconds"]
     outcomes = {"old": 0, "new": 0, "old, with leftovers": 0}
-    for _ in range(200):
+    for done in range(5 * ROUNDS):
+        if done >= ROUNDS and all(outcomes.values()):
+            break
         shutil.rmtree(store)
         shutil.copytree(original, store)
         process = hbload.start("load", "m.yaml", "--store", "store", *flags)

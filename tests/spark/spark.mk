@@ -5,4 +5,4 @@
 spark: $(BINARY)
 	$(PYTEST) tests/servers/test_spark.py
 
-spark servers bench lint: $(VENV)/spark.installed
+spark hbase bench lint: $(VENV)/spark.installed

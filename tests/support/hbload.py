@@ -10,6 +10,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("HBLOAD", ROOT / "build" / "hbload"))
+# Of the random nights and kills.
+ROUNDS = int(os.environ.get("ROUNDS", "50"))
 
 
 def shared(name):
