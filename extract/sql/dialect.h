@@ -55,6 +55,10 @@ struct sql_dialect {
      * default in the DDL, where it stops after the expression. */
     bool (*read_value)(sql_session *session, const sql_column *column, arena *memory, value *out,
                        error *err);
+    /* Turns the VALUE_TEXT of a string in single quotes into what read_value gives, or is false
+     * where that fails. A dialect that sets it reads numbers and NULL by sql_take_constant. */
+    bool (*read_bare_string)(sql_session *session, const sql_column *column, arena *memory,
+                             value *text);
 
     /* Sees each statement but INSERT first, at its first token. It either leaves the lexer alone,
      * or sets `handled`, and then the script skips whatever it left of the statement. */

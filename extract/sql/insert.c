@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "extract/sql/bare_row.h"
 #include "extract/sql/names.h"
 #include "extract/sql/scan.h"
 
@@ -208,13 +209,20 @@ static bool read_value(sql_insert *self, size_t index, arena *memory, value *out
                  : error_wrap(err, "value %zu", index + 1);
 }
 
-/* Returns how many there were. `flaw` has no kind unless one of them could not be read. */
+/* From the row's "(", if it has one. Returns how many there were. `flaw` has no kind unless one of
+ * them could not be read. */
 static size_t read_values(sql_insert *self, arena *memory, error *flaw)
 {
     sql_lexer *const lexer = &self->session->lexer;
     const size_t depth = self->form != SQL_INSERT_SELECT;
+    const sql_layout *const layout = &self->layout;
     size_t count = 0;
     flaw->kind = ERROR_NONE;
+    if (depth && layout->given_count <= self->value_capacity &&
+        sql_take_bare_row(self->session, layout, memory, self->values))
+        return layout->given_count;
+    if (depth)
+        sql_advance(lexer);
     do {
         if (count == self->value_capacity && count <= COLUMNS_MAX) {
             self->value_capacity = size_min(2 * count + 16, COLUMNS_MAX + 1);
@@ -286,7 +294,7 @@ bool sql_insert_read_row(sql_insert *self, row_batch *batch, error *err)
     const bool is_select = self->form == SQL_INSERT_SELECT;
     sql_take(lexer, "row");
     begin_record(self);
-    if (!is_select && !sql_take_symbol(lexer, '('))
+    if (!is_select && !sql_is_symbol(lexer, '('))
         return sql_unexpected(lexer, "a row in parentheses", err);
     if (layout->schema && !batch->row_count)
         row_batch_start(batch, 0, layout->schema);

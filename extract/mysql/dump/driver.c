@@ -49,8 +49,8 @@ static void start_folder_file(sql_session *session, const char *path)
 
 #define MYSQL_DIALECT                                                                              \
     .vendor = SQL_MYSQL, .state_size = sizeof(dump_state), .read_value = mysqldump_read_value,     \
-    .statement = mysqldump_statement, .comment = mysqldump_comment,                                \
-    .end_of_file = mysqldump_end_of_file
+    .read_bare_string = mysqldump_read_bare_string, .statement = mysqldump_statement,              \
+    .comment = mysqldump_comment, .end_of_file = mysqldump_end_of_file
 
 static const sql_dialect script_dialect = {MYSQL_DIALECT, .start_of_file = mysqldump_start_of_file};
 static const sql_dialect folder_dialect = {MYSQL_DIALECT, .start_of_file = start_folder_file};

@@ -151,3 +151,11 @@ bool mysqldump_read_value(sql_session *session, const sql_column *column, arena 
         return sql_take_constant(lexer, memory, out, err);
     return ok && interpret(session, column, &text, memory, out, err);
 }
+
+bool mysqldump_read_bare_string(sql_session *session, const sql_column *column, arena *memory,
+                                value *text)
+{
+    literal quoted = {value_slice(text), .encoding = session->text.encoding};
+    error ignored;
+    return interpret(session, column, &quoted, memory, text, &ignored);
+}

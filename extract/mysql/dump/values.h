@@ -4,8 +4,10 @@
 
 #include "extract/sql/dialect.h"
 
-/* The dialect's read_value. */
+/* The dialect's read_value and read_bare_string. */
 bool mysqldump_read_value(sql_session *session, const sql_column *column, arena *memory, value *out,
                           error *err);
+bool mysqldump_read_bare_string(sql_session *session, const sql_column *column, arena *memory,
+                                value *text);
 
 #endif

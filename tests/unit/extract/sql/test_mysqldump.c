@@ -174,6 +174,41 @@ START_TEST(random_scripts_give_what_was_written)
 }
 END_TEST
 
+/* A blank after its "(" keeps a row from the fast path. */
+START_TEST(bare_rows_read_as_spaced_ones_do)
+{
+    static const char *const settings[] = {"", "SET NAMES latin1;", "SET NAMES sjis;",
+                                           "SET NAMES dec8;", "SET time_zone = '+02:00';"};
+    static const char *const literals[] = {
+        "7",     "-12",    "0.50",  "5.",    "-.5",    "1e3",       "0x1f",
+        "1a",    "- 3",    "NULL",  "NULLS", "N'a'",   "DEFAULT",   "''",
+        "'a,)'", "'a''b'", "'\\n'", "'\n'",  "'\xe9'", "'\x95\\n'", "'2024-03-05 02:00:00'"};
+    rng random = {(uint64_t)_i};
+    buffer scripts[2] = {0};
+    for (size_t spaced = 0; spaced < 2; spaced++) {
+        rng same = random;
+        buffer *const script = &scripts[spaced];
+        buffer_printf(script, "%s CREATE TABLE t (a text, b blob, c timestamp, d bit(64));",
+                      settings[(size_t)_i % COUNT_OF(settings)]);
+        for (int row = 0; row < 400; row++) {
+            buffer_printf(script, "%s(%s", row ? ")," : "INSERT INTO t VALUES ", spaced ? " " : "");
+            for (size_t left = rng_below(&same, 8) ? 4 : 1 + rng_below(&same, 6); left--;)
+                buffer_printf(script, "%s%s", literals[rng_below(&same, COUNT_OF(literals))],
+                              left ? "," : "");
+        }
+        buffer_append_string(script, ");");
+    }
+    source_options options = dump_options("mysqldump", buffer_string(&scripts[1]));
+    char *const expected = strdup(dump_rows(&options, MIB, true));
+    assert_contains(expected, "[7|");
+    options = dump_options("mysqldump", buffer_string(&scripts[0]));
+    ck_assert_str_eq(dump_rows(&options, 64 + rng_below(&random, 4000), true), expected);
+    free(expected);
+    buffer_free(&scripts[0]);
+    buffer_free(&scripts[1]);
+}
+END_TEST
+
 enum { READERS = 4, RELATIONS = 3, ROWS = 20000 };
 
 typedef struct {
@@ -234,6 +269,7 @@ const char *unit_tests(TCase *tests)
     tcase_add_test(tests, every_truncation_is_an_error);
     tcase_add_test(tests, no_table_means_the_entrys_name_or_the_only_one);
     tcase_add_loop_test(tests, random_scripts_give_what_was_written, 0, 20);
+    tcase_add_loop_test(tests, bare_rows_read_as_spaced_ones_do, 0, 20);
     tcase_add_loop_test(tests, many_readers_serve_all_relations_in_one_pass, 0, 2);
     return "mysqldump";
 }
