@@ -3,12 +3,16 @@
 #include "extract/sql/script.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 #include "extract/sql/pass.h"
 
+enum { TRIES_AWAKE = 2000 };
+
 struct sql_script {
+    pthread_mutex_t queue; /* held by the reader whose turn is next */
     pthread_mutex_t lock;
     sql_pass *pass;
     error failure; /* every later call repeats it */
@@ -27,6 +31,7 @@ sql_script *sql_script_open_parts(const sql_dialect *dialect, const source_reque
                                   sql_parts *parts)
 {
     sql_script *const self = memory_zeroed(1, sizeof *self);
+    pthread_mutex_init(&self->queue, NULL);
     pthread_mutex_init(&self->lock, NULL);
     self->pass = memory_zeroed(1, sizeof *self->pass);
     atomic_init(&self->progress, parts->progress(parts));
@@ -45,6 +50,7 @@ void sql_script_close(void *script)
     sql_script *const self = script;
     sql_pass_free(self->pass);
     free(self->pass);
+    pthread_mutex_destroy(&self->queue);
     pthread_mutex_destroy(&self->lock);
     free(self);
 }
@@ -65,10 +71,24 @@ void sql_script_reader_close(void *opened)
     free(self);
 }
 
+/* Waking a thread takes about as long as a turn, so the next in line stays awake for a while. */
+static void await_turn(sql_script *script)
+{
+    pthread_mutex_lock(&script->queue);
+    int tries = 0;
+    while (tries < TRIES_AWAKE && pthread_mutex_trylock(&script->lock) != 0) {
+        sched_yield();
+        tries++;
+    }
+    if (tries == TRIES_AWAKE)
+        pthread_mutex_lock(&script->lock);
+    pthread_mutex_unlock(&script->queue);
+}
+
 static bool take_turn(reader *self, error *err)
 {
     sql_script *const script = self->script;
-    pthread_mutex_lock(&script->lock);
+    await_turn(script);
     const bool ok = !script->failure.kind && sql_pass_next(script->pass, &self->rows, err);
     if (ok) {
         const sql_table *const table = self->rows.table;
