@@ -34,9 +34,35 @@ static inline size_t digit_count(uint64_t number)
     return guess + ((number | 1) >= powers_of_ten[guess]);
 }
 
+/* The eight digit values of a number below 100 million, the first in the lowest byte. Each step
+ * divides all the word's lanes at once, by multiplying. */
+static inline uint64_t split_eight_digits(uint32_t number)
+{
+    const uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
+    const uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007fU;
+    const uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
+    const uint64_t tens = pairs * 103 >> 10 & 0x000f000f000f000fU;
+    return tens | (pairs - 10 * tens) << 8;
+}
+
+/* Drops the first `skipped` of eight digit values, and writes the others and then NULs: 8 bytes. */
+static inline uint8_t *put_digit_word(uint8_t *out, uint64_t digits, unsigned skipped)
+{
+    const uint64_t text = htole64((digits | 0x3030303030303030U) >> 8 * skipped);
+    memcpy(out, &text, sizeof text);
+    return out + 8 - skipped;
+}
+
+/* It may overwrite 8 bytes, however few its digits. */
 static inline uint8_t *put_unsigned(uint8_t *out, uint64_t number)
 {
-    return put_digits(out, number, digit_count(number));
+    if (number < 100)
+        return (uint8_t *)memcpy(out, digit_pairs + 2 * number + (number < 10), 2) + 1 +
+               (number >= 10);
+    if (number >= 100000000)
+        return put_digits(out, number, digit_count(number));
+    const uint64_t digits = split_eight_digits((uint32_t)number);
+    return put_digit_word(out, digits, (unsigned)__builtin_ctzll(digits | UINT64_C(1) << 56) / 8);
 }
 
 static inline uint64_t magnitude_of(int64_t number)

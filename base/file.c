@@ -133,6 +133,11 @@ void file_start_sync(const file *self, uint64_t offset, uint64_t size)
     sync_file_range(self->fd, (off_t)offset, (off_t)size, SYNC_FILE_RANGE_WRITE);
 }
 
+void file_uncache(const file *self, uint64_t offset, uint64_t size)
+{
+    posix_fadvise(self->fd, (off_t)offset, (off_t)size, POSIX_FADV_DONTNEED);
+}
+
 void file_discard(const file *self, uint64_t offset, uint64_t size)
 {
     fallocate(self->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset, (off_t)size);

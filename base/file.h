@@ -32,6 +32,8 @@ bool file_write(const file *self, slice bytes, error *err);
 bool file_write_at(const file *self, slice bytes, uint64_t offset, error *err);
 /* Starts writing a range out, so that the final sync has little left to wait for. */
 void file_start_sync(const file *self, uint64_t offset, uint64_t size);
+/* Lets the system drop a range from its cache, as it will not be read again. */
+void file_uncache(const file *self, uint64_t offset, uint64_t size);
 /* Gives a range's disk space back, where the file system can. It then reads as zeros. */
 void file_discard(const file *self, uint64_t offset, uint64_t size);
 bool file_size(const file *self, uint64_t *size, error *err);

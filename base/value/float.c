@@ -165,8 +165,7 @@ static uint8_t *put_scaled(uint8_t *out, scaled number)
  * one that reads back is the shortest. NULL if six places are not enough. */
 static uint8_t *put_six_places(uint8_t *out, double number)
 {
-    const int64_t millionths = (int64_t)(number * 1e6);
-    const uint64_t nearest = (uint64_t)millionths + (number * 1e6 - (double)millionths > 0.5);
+    const uint64_t nearest = (uint64_t)(int64_t)(number * 1e6 + 0.5);
     if ((double)(int64_t)nearest / 1e6 != number)
         return NULL;
     const unsigned fraction = (unsigned)(nearest % 1000000);
@@ -174,12 +173,8 @@ static uint8_t *put_six_places(uint8_t *out, double number)
     if (!fraction)
         return out;
     *out = '.';
-    out = put_two_digits(
-        put_two_digits(put_two_digits(out + 1, fraction / 10000), fraction / 100 % 100),
-        fraction % 100);
-    while (out[-1] == '0')
-        out--;
-    return out;
+    const uint64_t digits = split_eight_digits(fraction);
+    return put_digit_word(out + 1, digits, 2) - __builtin_clzll(digits) / 8;
 }
 
 uint8_t *put_float(uint8_t *out, double number, bool single)

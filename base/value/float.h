@@ -4,8 +4,8 @@
 
 #include "base/bytes.h"
 
-/* Writes the fewest digits that read back as `number`, as a float if `single`: at most 25 bytes,
- * with an exponent only below 1e-6 and from 1e21. Returns their end. */
+/* Writes the fewest digits that read back as `number`, as a float if `single`, with an exponent
+ * only below 1e-6 and from 1e21. Needs room for 32 bytes, and returns the digits' end. */
 uint8_t *put_float(uint8_t *out, double number, bool single);
 
 /* The double nearest to digits * 10^exponent. False in the rare cases that need more than 128 bits

@@ -118,7 +118,7 @@ double numeral_to_float(const numeral *self, bool single)
     uint8_t *end = put_slice(text + 1, slice_of(self->digits, (size_t)self->count));
     *end++ = self->cut ? '1' : '0';
     *end++ = 'e';
-    put_signed(end, self->exponent - 1);
+    *put_signed(end, self->exponent - 1) = 0;
     return single ? strtof((const char *)text, NULL) : strtod((const char *)text, NULL);
 }
 

@@ -16,19 +16,36 @@ static uint8_t *put_date(uint8_t *out, const civil_time *time)
     return put_two_digits(out, (unsigned)time->day);
 }
 
-static uint8_t *put_time(uint8_t *out, const value *self)
+/* Neighbouring rows are often of one day, so each thread keeps the latest day's text. */
+static uint8_t *put_day(uint8_t *out, int64_t day)
+{
+    static _Thread_local struct {
+        int64_t day;
+        size_t len;
+        uint8_t text[24];
+    } latest = {0, 10, "1970-01-01"};
+    if (day != latest.day) {
+        const civil_time time = civil_from_seconds(day * SECONDS_PER_DAY);
+        latest.day = day;
+        latest.len = (size_t)(put_date(latest.text, &time) - latest.text);
+    }
+    memcpy(out, latest.text, sizeof latest.text);
+    return out + latest.len;
+}
+
+__attribute__((noinline)) static uint8_t *put_time(uint8_t *out, const value *self)
 {
     const split_time split = value_split_time(self);
-    const civil_time time = civil_from_seconds(split.seconds);
-    out = put_date(out, &time);
+    const unsigned clock = (unsigned)floor_remainder(split.seconds, SECONDS_PER_DAY);
+    out = put_day(out, floor_divide(split.seconds, SECONDS_PER_DAY));
     if (self->form == VALUE_DATE)
         return out;
     *out++ = 'T';
-    out = put_two_digits(out, (unsigned)time.hour);
+    out = put_two_digits(out, clock / 3600);
     *out++ = ':';
-    out = put_two_digits(out, (unsigned)time.minute);
+    out = put_two_digits(out, clock / 60 % 60);
     *out++ = ':';
-    out = put_two_digits(out, (unsigned)time.second);
+    out = put_two_digits(out, clock % 60);
     *out++ = '.';
     out = self->form == VALUE_TIMESTAMP ? put_digits(out, (unsigned)split.micros / 1000, 3)
                                         : put_digits(out, (unsigned)split.micros, 6);
@@ -37,7 +54,7 @@ static uint8_t *put_time(uint8_t *out, const value *self)
     return out;
 }
 
-static uint8_t *put_scalar(uint8_t *out, const value *self)
+uint8_t *put_scalar(uint8_t *out, const value *self)
 {
     switch (self->form) {
     case VALUE_NULL:

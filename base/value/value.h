@@ -83,6 +83,9 @@ static inline bool value_has_slice(const value *self)
     return self->form >= VALUE_TEXT && self->form <= VALUE_DECIMAL;
 }
 
+/* Writes the text form of a value that has no slice, in room for VALUE_TEXT_MAX. Returns its end.
+ */
+uint8_t *put_scalar(uint8_t *out, const value *self);
 /* The text form without a buffer: the value's own bytes, or some written to `room`. */
 slice value_text(const value *self, uint8_t room[VALUE_TEXT_MAX]);
 

@@ -2,11 +2,6 @@
 
 #include <math.h>
 
-static bool is_textual(const value *field)
-{
-    return field->form == VALUE_TEXT || field->form == VALUE_BYTES;
-}
-
 static void csv_append_text(buffer *out, slice text, bool safe)
 {
     static const bool needs_quotes[256] = {
@@ -34,15 +29,24 @@ static void csv_append_text(buffer *out, slice text, bool safe)
 
 void csv_append_row(buffer *out, const value *row, size_t count, bool safe)
 {
-    for (size_t at = 0; at < count; at++) {
-        if (at)
-            buffer_append_byte(out, ',');
-        if (is_textual(&row[at]))
-            csv_append_text(out, value_slice(&row[at]), safe);
-        else
-            value_append_text(out, &row[at]);
+    const size_t room = count * (VALUE_TEXT_MAX + 1) + 1; /* for all but slices */
+    uint8_t *next = buffer_reserve(out, room);
+    for (const value *field = row; field < row + count; field++) {
+        if (value_has_slice(field)) {
+            buffer_commit(out, next);
+            if (field->form == VALUE_DECIMAL)
+                buffer_append(out, value_slice(field));
+            else
+                csv_append_text(out, value_slice(field), safe);
+            next = buffer_reserve(out, room);
+        } else {
+            next = put_scalar(next, field);
+        }
+        *next++ = ',';
     }
-    buffer_append_byte(out, '\n');
+    next -= count > 0;
+    *next++ = '\n';
+    buffer_commit(out, next);
 }
 
 /* Written here rather than by jansson, which would allocate for every value of every row. */

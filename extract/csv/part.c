@@ -8,6 +8,8 @@
 #include "extract/csv/field.h"
 
 #define RECORD_LIMIT ((size_t)UINT32_MAX) /* what a value's length can count */
+#define GIANT_FILE ((uint64_t)4096 * MIB)
+#define UNCACHE_STEP (8 * MIB)
 #define QUOTE_HINT                                                                                 \
     "close the quote, or double it within a quoted field; if quotes are ordinary characters in "   \
     "this file, set source.quote to none"
@@ -67,6 +69,15 @@ typedef struct {
     bool is_last;
 } chunk;
 
+/* A giant file would push the sort runs, which are read again, out of the system's cache. Going a
+ * step behind spares the chunks that other readers have yet to fetch. */
+static void uncache_behind(const csv_part *self, uint64_t offset, size_t size)
+{
+    const uint64_t step = offset / UNCACHE_STEP;
+    if (self->size >= GIANT_FILE && step && (offset + size) / UNCACHE_STEP > step)
+        file_uncache(self->plain, (step - 1) * UNCACHE_STEP, UNCACHE_STEP);
+}
+
 static bool read_chunk(csv_part *self, csv_piece *piece, chunk *out, error *err)
 {
     if (piece->bytes.capacity > 2 * (HEADROOM + self->chunk_size))
@@ -87,7 +98,10 @@ static bool read_chunk(csv_part *self, csv_piece *piece, chunk *out, error *err)
         out->is_last = self->ended = !ok || out->size < self->chunk_size;
     }
     pthread_mutex_unlock(&self->tickets);
-    return ok && (!self->plain || file_read_at(self->plain, bytes, out->size, offset, err));
+    if (!self->plain)
+        return ok;
+    uncache_behind(self, offset, out->size);
+    return file_read_at(self->plain, bytes, out->size, offset, err);
 }
 
 static uint64_t line_at(const csv_piece *piece, size_t offset)

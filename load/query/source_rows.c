@@ -63,6 +63,12 @@ bool row_reader_start(row_reader *self, const scan_window *window, error *err)
     return group_reader_start(self->groups, window, err);
 }
 
+/* As every row of a packed table is. It needs no sorting into columns and versions. */
+static bool is_one_cell(const row_reader *self)
+{
+    return self->group->count == 1 && self->job->versions == 1;
+}
+
 static void find_columns(row_reader *self)
 {
     const cell_group *const group = self->group;
@@ -72,7 +78,7 @@ static void find_columns(row_reader *self)
         self->picked = memory_resize(self->picked, self->capacity, sizeof *self->picked);
     }
     self->column_count = self->shared_count = 0;
-    for (size_t at = 0; at < group->count; at++) {
+    for (size_t at = 0; !is_one_cell(self) && at < group->count; at++) {
         const cell *const one = &group->cells[at];
         if (at == group->fixed_count)
             self->shared_count = self->column_count;
@@ -87,6 +93,11 @@ static void find_columns(row_reader *self)
 /* Gives no cells once the group has no more versions. */
 static source_cells pick_version(row_reader *self, size_t *fixed_count)
 {
+    if (is_one_cell(self)) {
+        self->picked[0] = self->group->cells;
+        *fixed_count = self->group->fixed_count;
+        return (source_cells){self->group->row, self->picked, 1, self->group->cells->timestamp};
+    }
     source_cells picked = {self->group->row, self->picked, 0, -1};
     for (size_t at = self->shared_count; at < self->column_count; at++) {
         const column_versions *const column = &self->columns[at];

@@ -70,7 +70,7 @@ static size_t varying_length(const key_sites *sites, size_t at, slice rest)
     return end ? (size_t)(end - rest.ptr) : SIZE_MAX;
 }
 
-static bool read_key(const pass *self, const key_sites *sites, slice rest)
+static bool read_parts(const pass *self, const key_sites *sites, slice rest)
 {
     const layout_key *const key = sites->key;
     for (size_t at = 0; at < key->part_count; at = at == sites->blurred ? sites->clear : at + 1) {
@@ -87,6 +87,25 @@ static bool read_key(const pass *self, const key_sites *sites, slice rest)
             return false;
     }
     return !rest.len;
+}
+
+static inline bool read_key(const pass *self, const key_sites *sites, slice bytes)
+{
+    if (!sites->numbers || self->checking || bytes.len != sites->numbers_width)
+        return read_parts(self, sites, bytes);
+    for (size_t at = 0; at < sites->key->part_count; at++) {
+        const key_number *const number = &sites->numbers[at];
+        const decode_site *const site = &sites->parts[at];
+        if (!is_wanted(self, site))
+            continue;
+        const uint64_t bits = get_be64(bytes.ptr + number->offset) << number->bits_before;
+        self->row[site->target] =
+            value_of_int(number->form, number->is_signed ? (int64_t)bits >> number->spare_bits
+                                                         : (int64_t)(bits >> number->spare_bits));
+        if (!take(self, site))
+            return false;
+    }
+    return true;
 }
 
 /* Fields are stored, as they are listed, in ascending order. */

@@ -42,11 +42,38 @@ static const expr *blurred_parts(const key_sites *sites, arena *memory)
     return join->argument_count == 1 ? parts[0] : join;
 }
 
+static void note_numbers(key_sites *sites, arena *memory)
+{
+    const layout_key *const key = sites->key;
+    size_t total = 0;
+    for (const key_part *part = key->parts; part < key->parts + key->part_count; part++) {
+        const value_type type = part->source->type;
+        if (part->literal.len || part->source->width != type_width(type) ||
+            !(type_is_integer(type) || type_is_time(type)))
+            return;
+        total += type_width(type);
+    }
+    if (total < 8)
+        return;
+    key_number *const numbers = arena_zeroed(memory, key->part_count, sizeof *numbers);
+    for (size_t at = 0, start = 0; at < key->part_count; at++) {
+        const value_type type = key->parts[at].source->type;
+        const size_t offset = size_min(start, total - 8);
+        numbers[at] = (key_number){offset, (unsigned)(8 * (start - offset)),
+                                   (unsigned)(64 - 8 * type_width(type)), type_is_signed(type),
+                                   value_form_of(type)};
+        start += type_width(type);
+    }
+    sites->numbers = numbers;
+    sites->numbers_width = total;
+}
+
 static void note_key(builder *self, key_sites *sites, const layout_key *key, keeping place)
 {
     arena *const memory = &self->out->memory;
     *sites = (key_sites){key, arena_zeroed(memory, key->part_count, sizeof *sites->parts),
-                         key->part_count, key->part_count};
+                         .blurred = key->part_count, .clear = key->part_count};
+    note_numbers(sites, memory);
     for (size_t at = 0; key->is_ambiguous && at < key->part_count; at++) {
         if (!key->parts[at].source->width && !key->parts[at].literal.len) {
             sites->blurred = size_min(sites->blurred, at);

@@ -20,9 +20,21 @@ typedef struct {
     bool checkable; /* it can be worked out again from the decoded row */
 } decode_site;
 
+/* An integer or a time in a key: the 8 bytes from `offset`, less some bits at each end. */
+typedef struct {
+    size_t offset;
+    unsigned bits_before;
+    unsigned spare_bits; /* 64 less its own */
+    bool is_signed;
+    value_form form;
+} key_number;
+
 typedef struct {
     const layout_key *key;
     decode_site *parts;
+    /* By part, for the commonest keys: those of such numbers alone, and of 8 bytes or more. */
+    const key_number *numbers;
+    size_t numbers_width;
     /* Of an ambiguous key, the parts from `blurred` up to `clear` can be found only as one. */
     size_t blurred;
     size_t clear;

@@ -1,4 +1,5 @@
 /* The fast paths against the plain one, and against the C library. */
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -142,9 +143,9 @@ static bool reads_back(const char *text, double number, bool single)
 
 static void check_shortest(double number, bool single)
 {
-    char ours[TEXT_MAX] = {0};
+    char ours[TEXT_MAX];
     char theirs[TEXT_MAX];
-    put_float((uint8_t *)ours, number, single);
+    *put_float((uint8_t *)ours, number, single) = 0;
     int count = 0;
     int seen = 0;
     for (const char *at = ours + strspn(ours, "-0."); *at && *at != 'e'; at++) {
@@ -158,6 +159,26 @@ static void check_shortest(double number, bool single)
     require(!reads_back(theirs, number, single) || strtold(theirs, NULL) == strtold(ours, NULL),
             "%s is farther than %s", ours, theirs);
 }
+
+static void check_integer(int64_t number)
+{
+    char ours[TEXT_MAX];
+    char theirs[TEXT_MAX];
+    *put_signed((uint8_t *)ours, number) = 0;
+    snprintf(theirs, sizeof theirs, "%" PRId64, number);
+    require(!strcmp(ours, theirs), "%s is not %s", ours, theirs);
+}
+
+START_TEST(integers_print_as_printf_prints_them)
+{
+    rng random = {1};
+    for (int64_t number = 0; number < 10000; number++) {
+        check_integer(number);
+        check_integer(number * 10000 + 9999 - number);
+        check_integer((int64_t)rng_next(&random) >> rng_below(&random, 64));
+    }
+}
+END_TEST
 
 START_TEST(floats_print_shortest_and_nearest)
 {
@@ -214,6 +235,7 @@ END_TEST
 const char *unit_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, many_agrees_with_one_by_one, 0, COUNT_OF(types));
+    tcase_add_test(tests, integers_print_as_printf_prints_them);
     tcase_add_test(tests, floats_print_shortest_and_nearest);
     tcase_add_test(tests, digits_read_as_strtod_reads_them);
     tcase_add_test(tests, the_longest_decimals_survive);
