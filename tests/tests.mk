@@ -46,9 +46,10 @@ check: unit cli
 asan:
 	$(MAKE) FLAVOR=asan unit
 
-# The commands that work on several threads are run under it too.
+# The commands that work on several threads are run under it too. More designs of tables would
+# only repeat the same threading, slowly.
 tsan:
-	$(MAKE) FLAVOR=tsan $(THREADED_RUNS) threaded-cli
+	QUERY_DESIGNS=12 $(MAKE) FLAVOR=tsan $(THREADED_RUNS) threaded-cli
 
 threaded-cli: $(BINARY)
 	$(PYTEST) tests/cli/test_threads.py \

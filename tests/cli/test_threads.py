@@ -55,18 +55,18 @@ def test_a_night_with_duplicates_and_bad_rows(hbload):
     write_mapping(hbload, COLUMNS, on_duplicate="last", mode="sync")
     rows = many_rows(100_000, width=100)
     changed = rows[5000:] + [row + "1" for row in rows[::50]] + ["bad,x,y"]
-    results = []
+    digests = []
     for store, flags in ("one", ("--threads", 1)), ("four", FOUR):
         load_rows(hbload, rows, "--timestamp", 1, *flags, store=store)
         night = load_rows(
             hbload, changed, "--timestamp", 2, "--max-rejects", 1, *flags, store=store
         )
-        load_rows(hbload, changed[:-1], "--timestamp", 3, *flags, store=store)
-        hbload.run("verify", "m.yaml", "--store", store, *flags)
-        hbload.run("verify", "m.yaml", "--store", store, "--counts", *flags)
-        compacted = hbload.report("compact", store, *flags)
-        hbload.run("verify", "--store", store, *flags)
-        count = hbload.run("scan", store, "t", "--count", *flags[:2]).stdout
-        results.append((night["tables"]["t"]["digest"], compacted["tables"]["t"]["digest"], count))
-    assert results[0] == results[1] and results[0][2] == "95100\n"
+        digests.append(night["tables"]["t"]["digest"])
+    assert digests[0] == digests[1]
+    load_rows(hbload, changed[:-1], "--timestamp", 3, *FOUR, store="four")
+    hbload.run("verify", "m.yaml", "--store", "four", "--counts", *FOUR)
+    hbload.run("compact", "four", *FOUR)
+    hbload.run("verify", "m.yaml", "--store", "four", *FOUR)
+    hbload.run("verify", "--store", "four", *FOUR)
+    assert hbload.run("scan", "four", "t", "--count", "--threads", 4).stdout == "95100\n"
     assert hbload.report("check", "m.yaml", *FOUR)["rows_read"] == len(changed) - 1

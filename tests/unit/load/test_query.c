@@ -182,8 +182,8 @@ END_TEST
 
 const char *unit_tests(TCase *tests)
 {
-    const char *const more = getenv("QUERY_DESIGNS"); /* for a longer search */
+    const char *const asked = getenv("QUERY_DESIGNS"); /* for a longer or shorter search */
     tcase_add_loop_test(tests, planned_scans_equal_a_full_scan_and_a_filter, 0,
-                        more ? (int)strtol(more, NULL, 10) : DESIGNS);
+                        asked ? (int)strtol(asked, NULL, 10) : DESIGNS);
     return "query";
 }
