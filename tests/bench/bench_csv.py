@@ -25,9 +25,7 @@ def against_duckdb(
         sort_to_parquet(source, columns, order, parquet),
     )
     table = bench.table("hbload")
-    for stage in "map_seconds", "reduce_seconds":
-        bench.note(f"our {stage}, last round", bench.report("hbload")[stage])
-    bench.note("our MiB", table["bytes"] / 2**20)
+    bench.note_stages("hbload")
     bench.same("rows", table["rows_loaded"], parquet_rows(parquet))
     return theirs / ours, table["bytes"] / parquet.stat().st_size
 

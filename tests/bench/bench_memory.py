@@ -38,5 +38,6 @@ def run(bench: Bench) -> None:
         rounds=min(bench.rounds, 3),
     )
     bench.same("rows", bench.table(large)["rows_loaded"], 10 * rows)
+    bench.note_stages(large)
     check_peak(bench, large, 256)
     bench.target("10x rows, times the time per row", large_seconds / usual_seconds / 10, high=1.3)

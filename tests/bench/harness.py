@@ -110,6 +110,11 @@ class Bench:
     def note(self, what: str, figure: float) -> None:
         print(f"  {what:<52} {figure:9.3f}", flush=True)
 
+    def note_stages(self, name: str) -> None:
+        for stage in "map_seconds", "reduce_seconds":
+            self.note(f"{name}: {stage}, last round", self.report(name)[stage])
+        self.note(f"{name}: MiB written", self.table(name)["bytes"] / 2**20)
+
     def target(self, what: str, figure: float, low: float = 0, high: float | None = None) -> None:
         met = figure >= low and (high is None or figure <= high)
         bound = f">= {low:g}" if high is None else f"<= {high:g}"
