@@ -94,16 +94,33 @@ value_vector vector_bytes(value_vector self, value_type type, const expr_rows *r
     return (value_vector){out.values, self.flaws};
 }
 
-/* Every part is a number, a time or a boolean, so each goes straight to its place in every row. */
-static value_vector join_numbers(const expr *join, const expr_rows *rows)
+static bool is_literal_text(const expr *part)
+{
+    return part->kind == EXPR_LITERAL && part->width && value_has_slice(&part->literal) &&
+           (part->type.kind == TYPE_STRING || part->type.kind == TYPE_BYTES);
+}
+
+static void scatter_text(slice text, size_t count, uint8_t *out, size_t stride)
+{
+    for (size_t row = 0; row < count; row++, out += stride)
+        put_slice(out, text);
+}
+
+/* Every part is a number, a time, a boolean or literal text, so each goes straight to its place in
+ * every row. */
+static value_vector join_in_place(const expr *join, const expr_rows *rows)
 {
     uint8_t *bytes = arena_bytes(rows->memory, rows->row_count * join->width);
     vector_draft out = gather(bytes, join->width, value_form_of(join->type), rows);
     for (size_t at = 0; at < join->argument_count; at++) {
         const expr *const part = join->arguments[at];
-        const value_vector numbers = expr_evaluate(part, rows);
-        if (scatter(numbers.values, rows->row_count, part->type, bytes, join->width))
-            inherit_nulls(&out, numbers, rows);
+        if (is_literal_text(part)) {
+            scatter_text(value_slice(&part->literal), rows->row_count, bytes, join->width);
+        } else {
+            const value_vector numbers = expr_evaluate(part, rows);
+            if (scatter(numbers.values, rows->row_count, part->type, bytes, join->width))
+                inherit_nulls(&out, numbers, rows);
+        }
         bytes += part->width;
     }
     return vector_finish(out);
@@ -187,7 +204,7 @@ value_vector vector_join(const expr *join, const expr_rows *rows)
         join->arguments[0]->type.kind == join->type.kind)
         return expr_evaluate(join->arguments[0], rows);
     for (size_t at = 0; at < join->argument_count; at++)
-        if (!type_width(join->arguments[at]->type))
+        if (!type_width(join->arguments[at]->type) && !is_literal_text(join->arguments[at]))
             return join_any(join, rows);
-    return join_numbers(join, rows);
+    return join_in_place(join, rows);
 }

@@ -212,6 +212,34 @@ START_TEST(a_sorted_list_finds_what_comparisons_do)
 }
 END_TEST
 
+/* A part under coalesce() makes its join take the general path. */
+START_TEST(a_join_in_place_gives_what_the_general_one_does)
+{
+    static const char *const numbers[] = {"n",  "at",         "day",  "f",
+                                          "us", "salt(7, s)", "none", "int8(s)"};
+    static const char *const literals[] = {
+        "'|'", "''", "x'00ff'", "'é'", "int16(7)", "'a prefix that is well over thirty-two bytes'"};
+    rng random = {6};
+    for (int round = 0; round < 500; round++) {
+        arena memory = {0};
+        const char *in_place = "''";
+        const char *general = "''";
+        for (size_t count = 1 + rng_below(&random, 5); count > 0; count--) {
+            const bool is_literal = rng_below(&random, 2);
+            const char *const part = is_literal ? literals[rng_below(&random, COUNT_OF(literals))]
+                                                : numbers[rng_below(&random, COUNT_OF(numbers))];
+            in_place = arena_format(&memory, "%s + %s", in_place, part);
+            general = is_literal ? arena_format(&memory, "%s + %s", general, part)
+                                 : arena_format(&memory, "%s + coalesce(bytes(%s), bytes(%s))",
+                                                general, part, part);
+        }
+        ck_assert_str_eq(evaluate(arena_format(&memory, "hex(%s)", in_place), &memory),
+                         evaluate(arena_format(&memory, "hex(%s)", general), &memory));
+        arena_free(&memory);
+    }
+}
+END_TEST
+
 const char *unit_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, results_are_right, 0, COUNT_OF(results));
@@ -220,5 +248,6 @@ const char *unit_tests(TCase *tests)
     tcase_add_test(tests, trees_are_in_normal_form);
     tcase_add_test(tests, a_long_list_takes_memory_in_proportion);
     tcase_add_test(tests, a_sorted_list_finds_what_comparisons_do);
+    tcase_add_test(tests, a_join_in_place_gives_what_the_general_one_does);
     return "expr";
 }
