@@ -270,14 +270,17 @@ def test_a_killed_connection_is_exit_3(hbload, server):
 
 
 @pytest.mark.parametrize("tls", [True, False])
-def test_ctrl_c_stops_a_waiting_query_on_both_sides(hbload, server, tls):
-    db = server.database(SMALL)
+def test_ctrl_c_stops_waiting_queries_on_both_sides(hbload, server, tls):
+    db = server.database(large_table(server))
     plain = "" if tls else by_kind(server, "?sslmode=disable", "?ssl-mode=DISABLED")
-    with Gate(db) as gate, loading(hbload, db.uri + plain, where=gate.condition) as process:
-        wait_until(gate.waiting, "the read to reach the gate")
-        process.send_signal(signal.SIGINT)
-        assert process.wait(timeout=10) != 0
-        wait_until(lambda: not gate.waiting(), "the server to drop the statement", seconds=10)
+    with Gate(db) as gate:
+        where = f"case when id % 1000 = 7 then {gate.condition} else true end"
+        with loading(hbload, db.uri + plain, where=where) as process:
+            # The signal wakes only one of them.
+            wait_until(lambda: len(gate.waiting()) == 2, "both readers to reach the gate")
+            process.send_signal(signal.SIGINT)
+            assert process.wait(timeout=10) != 0
+            wait_until(lambda: not gate.waiting(), "the server to drop the statements", seconds=10)
 
 
 def test_ctrl_c_stops_waiting_for_a_silent_server(hbload, server):

@@ -7,12 +7,13 @@
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 
 #include "base/escape.h"
 #include "base/workers.h"
 #include "extract/database/link.h"
 
-enum { KILL_TIMEOUT_SECONDS = 2 };
+enum { KILL_TIMEOUT_SECONDS = 2, READ_PATIENCE_US = 50000 };
 
 typedef enum {
     TLS_DISABLED,
@@ -222,11 +223,20 @@ static int wait_for_server(my_socket socket, my_bool is_read, int timeout)
     return -1;
 }
 
+static void make_waits_stoppable(MYSQL *connection)
+{
+    const my_socket socket = mysql_get_socket(connection);
+    const int on = 1; /* or a server that vanishes would be waited for without end */
+    setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
+    /* Under TLS the library blocks in read(2), and calls wait_for_server only if that fails. */
+    const struct timeval patience = {.tv_usec = READ_PATIENCE_US};
+    setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    mysql_optionsv(connection, MARIADB_OPT_IO_WAIT, wait_for_server);
+}
+
 static bool set_up_session(my_link *self, error *err)
 {
-    const int on = 1; /* or a server that vanishes would be waited for without end */
-    setsockopt(mysql_get_socket(self->connection), SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
-    mysql_optionsv(self->connection, MARIADB_OPT_IO_WAIT, wait_for_server);
+    make_waits_stoppable(self->connection);
     for (size_t at = 0; at < COUNT_OF(session_sql); at++)
         if (!db_execute(&self->base, session_sql[at], err))
             return false;
